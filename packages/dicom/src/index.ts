@@ -1,0 +1,2 @@
+export * from './source-image.ts';
+export type * from './image/grey-image.ts';
