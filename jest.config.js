@@ -1,9 +1,13 @@
+/** Jest runs CommonJS, so these are compiled for it. */
+const ESM_ONLY = ['p-limit', 'yocto-queue'];
+
 export default {
   roots: ['<rootDir>/packages', '<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/test/support/environment.cjs',
   testTimeout: 120_000,
   moduleNameMapper: { '^hilum/package.json$': '<rootDir>/package.json' },
+  transformIgnorePatterns: [`/node_modules/(?!(${ESM_ONLY.join('|')})/)`],
   transform: {
     '\\.m?[jt]sx?$': [
       '@swc/jest',

@@ -1,6 +1,7 @@
 export * from './analysis.ts';
 export * from './ensemble.ts';
 export * from './geometry.ts';
+export * from './heat-map.ts';
 export * from './manifest.ts';
 export * from './probability.ts';
 export * from './reason.ts';

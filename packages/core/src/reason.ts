@@ -2,6 +2,7 @@ import * as z from 'zod';
 
 /** Readable, but not this product's job. */
 export const SKIP_CODES = [
+  'not-an-image',
   'no-pixels',
   'other-modality',
   'other-body-part',

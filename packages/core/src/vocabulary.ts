@@ -1,5 +1,9 @@
-/** Names that ChestX-ray14 and CheXpert give to one finding. */
-const SYNONYMS = new Map([['pleuraleffusion', 'effusion']]);
+/** Other names of one finding: CheXpert's, that of ChestX-ray14's box list, and the British spelling. */
+const SYNONYMS = new Map([
+  ['pleuraleffusion', 'effusion'],
+  ['infiltrate', 'infiltration'],
+  ['oedema', 'edema'],
+]);
 
 /** Equal for every spelling of one finding: `Pleural_Thickening` and `pleural thickening`. */
 export function findingKey(name: string): string {
