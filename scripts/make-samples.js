@@ -31,6 +31,7 @@ for (const [index, studies] of PATIENTS.entries()) {
     const number = String(index + 1).padStart(2, '0');
     const file = new DicomDict(
       DicomMetaDictionary.denaturalizeDataset({
+        FileMetaInformationVersion: new Uint8Array([0, 1]).buffer,
         MediaStorageSOPClassUID: COMPUTED_RADIOGRAPHY,
         MediaStorageSOPInstanceUID: uid(`${name}/image`),
         TransferSyntaxUID: JPEG_BASELINE,
