@@ -1,0 +1,21 @@
+import { byImportance, type Analysis, type Call } from '@hilum/core';
+import { shortLabel } from './codes.ts';
+
+/** The result in a sentence or two, for viewers that show a report as text. */
+export function summaryOf({ findings, priority, unfamiliar, correction }: Analysis): string {
+  const ordered = byImportance(findings);
+  const listed = (heading: string, wanted: Call): string[] => {
+    const named = ordered
+      .filter(({ call }) => call === wanted)
+      .map(({ name, probability }) => `${shortLabel(name)} (${Math.round(100 * probability)}%)`);
+    return named.length > 0 ? [`${heading}: ${named.join(', ')}.`] : [];
+  };
+  const flagged = [...listed('Flagged', 'present'), ...listed('Uncertain', 'uncertain')];
+  return [
+    `Priority: ${priority}.`,
+    ...(flagged.length > 0 ? flagged : [`Nothing flagged among the ${findings.length} findings checked.`]),
+    ...(unfamiliar ? ['The image is unlike those that the model learnt from.'] : []),
+    ...(correction?.quarterTurns ? ['The image was turned upright before it was read.'] : []),
+    ...(correction?.inverted ? ['The image was inverted before it was read.'] : []),
+  ].join(' ');
+}
