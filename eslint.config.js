@@ -8,6 +8,7 @@ const LAYERS = [
   ['packages/core'],
   ['packages/dicom'],
   ['packages/inference'],
+  ['services/runtime'],
   ['services/ai-worker', 'services/orchestrator'],
   ['packages/cli'],
 ];

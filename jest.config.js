@@ -1,8 +1,8 @@
 /** Jest runs CommonJS, so these are compiled for it. */
-const ESM_ONLY = ['p-limit', 'yocto-queue'];
+const ESM_ONLY = ['d3-array', 'internmap', 'p-limit', 'yocto-queue'];
 
 export default {
-  roots: ['<rootDir>/packages', '<rootDir>/test'],
+  roots: ['<rootDir>/packages', '<rootDir>/services', '<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/test/support/environment.cjs',
   testTimeout: 120_000,
