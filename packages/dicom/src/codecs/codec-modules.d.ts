@@ -1,0 +1,4 @@
+declare module '@cornerstonejs/codec-*' {
+  const instantiate: import('./wasm-codec.ts').Instantiate;
+  export default instantiate;
+}
