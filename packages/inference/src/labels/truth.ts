@@ -1,0 +1,28 @@
+import type { LabelRow } from './label-table.ts';
+
+export const UNCERTAIN_POLICIES = ['absent', 'present', 'ignore'] as const;
+export type UncertainPolicy = (typeof UNCERTAIN_POLICIES)[number];
+
+/** One finding's labels, image by image; `null` leaves the image out for that finding. */
+export type Truth = readonly (1 | 0 | null)[];
+
+const UNCERTAIN_AS = { absent: 0, present: 1, ignore: null } as const;
+
+export function truthOf(rows: readonly Pick<LabelRow, 'labels'>[], finding: number, uncertain: UncertainPolicy): Truth {
+  return rows.map(({ labels }) => {
+    const label = labels[finding] ?? null;
+    return label === -1 ? UNCERTAIN_AS[uncertain] : label;
+  });
+}
+
+export function countLabels(truth: Truth): { positives: number; negatives: number } {
+  return {
+    positives: truth.filter((label) => label === 1).length,
+    negatives: truth.filter((label) => label === 0).length,
+  };
+}
+
+/** Each labelled image's value, with its label. */
+export function labelled<Value>(values: readonly Value[], truth: Truth): { value: Value; label: 1 | 0 }[] {
+  return truth.flatMap((label, image) => (label === null ? [] : { value: values[image]!, label }));
+}
