@@ -9,6 +9,7 @@ await build({
     hilum: 'packages/cli/src/main.ts',
     index: 'packages/cli/src/index.ts',
     'analysis-thread': 'packages/inference/src/pool/analysis-thread.ts',
+    'device-thread': 'packages/inference/src/runtime/device-thread.ts',
   },
   outdir: 'dist',
   bundle: true,

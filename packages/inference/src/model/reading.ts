@@ -9,7 +9,7 @@ export interface Reading {
   scores: number[];
   /** For each MC dropout sample, `scores` as that sample would have them. */
   sampledScores: number[][];
-  /** In the manifest's order. Every one has its heat map, region and peak. */
+  /** In the manifest's order. */
   findings: Finding[];
   /** From the training data; absent where the pack has no familiarity model. */
   distance?: number;

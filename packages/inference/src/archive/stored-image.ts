@@ -1,0 +1,52 @@
+import { refused, type Analysis } from '@hilum/core';
+import { DicomWebError, readReportBytes, type DicomWebClient, type InstanceRef } from '@hilum/dicom';
+import type { AnalysisPool } from '../pool/analysis-pool.ts';
+import type { AnalysisOutcome, Products } from '../pool/tasks.ts';
+
+export interface StoredImageOptions extends Products {
+  /** Send `report`, and its secondary capture if there is one, back to the archive. */
+  store: boolean;
+}
+
+async function earlierResult(
+  client: DicomWebClient,
+  report: InstanceRef,
+): Promise<{ analysis: Analysis; bytes: Uint8Array } | undefined> {
+  try {
+    const bytes = await client.retrieve(report);
+    const analysis = readReportBytes(bytes)?.analysis;
+    return analysis && { analysis, bytes };
+  } catch (error) {
+    if (error instanceof DicomWebError && error.notFound) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Fetches an image, analyses it and stores the report. Repeating it is harmless: where the archive already holds the
+ * report, that one is the result. What is wrong with the image is an outcome; a `DicomWebError` is thrown.
+ */
+export async function analyseStoredImage(
+  client: DicomWebClient,
+  pool: AnalysisPool,
+  image: InstanceRef,
+  { store, ...products }: StoredImageOptions,
+): Promise<AnalysisOutcome> {
+  const outcome = await pool.analyse(await client.retrieve(image), products);
+  if (outcome.status !== 'analysed') return outcome;
+  const { source, report, capture } = outcome;
+  if (source?.sopInstanceUid !== image.sopInstanceUid) {
+    return refused({
+      code: 'archive-error',
+      message: "The file's SOP Instance UID is malformed, or is not the one that the archive listed.",
+    });
+  }
+  if (!store || !report) return outcome;
+
+  const earlier = await earlierResult(client, { ...report, studyUid: source.studyUid });
+  if (earlier) return { ...outcome, analysis: earlier.analysis, report: { ...report, bytes: earlier.bytes } };
+  // The report goes last, so that finding it means that all is stored.
+  if (capture) await client.store(capture);
+  await client.store(report);
+  return outcome;
+}

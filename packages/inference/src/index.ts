@@ -1,0 +1,11 @@
+export { analyseStoredImage, type StoredImageOptions } from './archive/stored-image.ts';
+export { sha256 } from './digest.ts';
+export type { Input } from './input/input.ts';
+export { installedPath } from './installation.ts';
+export type { Reading } from './model/reading.ts';
+export { loadPack, MANIFEST_FILE, type Pack } from './pack/pack.ts';
+export { AnalysisPool, type PoolOptions } from './pool/analysis-pool.ts';
+export { inOrder } from './pool/in-order.ts';
+export type * from './pool/tasks.ts';
+export { chestTemplate, matchTemplate } from './preprocess/crop.ts';
+export { DEVICES, type DeviceChoice } from './runtime/device.ts';

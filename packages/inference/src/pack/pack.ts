@@ -1,0 +1,51 @@
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { filesOf, manifestSchema, messageOf, UsageError, type Manifest } from '@hilum/core';
+import * as z from 'zod';
+import { sha256 } from '../digest.ts';
+import { installedPath } from '../installation.ts';
+
+export interface Pack {
+  folder: string;
+  manifest: Manifest;
+  /** SHA-256 of the manifest's content, however it is laid out. */
+  digest: string;
+}
+
+export const MANIFEST_FILE = 'manifest.json';
+
+async function readPackFile(folder: string, file: string): Promise<Buffer> {
+  try {
+    return await readFile(join(folder, file));
+  } catch (error) {
+    throw new UsageError(`The pack in ${folder} has no readable ${file}: ${messageOf(error)}`);
+  }
+}
+
+export async function readManifest(folder: string): Promise<Manifest> {
+  const text = new TextDecoder().decode(await readPackFile(folder, MANIFEST_FILE));
+  try {
+    return manifestSchema.parse(JSON.parse(text));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? `\n${z.prettifyError(error)}` : messageOf(error);
+    throw new UsageError(`${join(folder, MANIFEST_FILE)} is not a manifest that this release can read: ${cause}`);
+  }
+}
+
+export async function verifyPack({ folder, manifest }: Omit<Pack, 'digest'>): Promise<void> {
+  for (const file of filesOf(manifest)) {
+    if (sha256(await readPackFile(folder, file)) !== manifest.checksums[file]) {
+      throw new UsageError(`${join(folder, file)} does not match its checksum. Copy or download the pack again.`);
+    }
+  }
+}
+
+/** Finds a pack, in a folder or as `hf://OWNER/NAME@COMMIT`, and verifies each of its files. */
+export async function loadPack(location = installedPath('models/default')): Promise<Pack> {
+  const folder = location.startsWith('hf://')
+    ? await (await import('./hub.ts')).downloadPack(location)
+    : resolve(location);
+  const manifest = await readManifest(folder);
+  await verifyPack({ folder, manifest });
+  return { folder, manifest, digest: sha256(JSON.stringify(manifest)) };
+}

@@ -1,0 +1,83 @@
+import { refusedBy, triage, type Analysis, type Refused } from '@hilum/core';
+import { writeReport, writeSecondaryCapture } from '@hilum/dicom';
+import { workerData } from 'piscina';
+import { openInput, type Input, type OpenedInput } from '../input/input.ts';
+import { Model } from '../model/model.ts';
+import type { Reading } from '../model/reading.ts';
+import { prepare as prepareImage } from '../preprocess/prepare.ts';
+import type {
+  Analysed,
+  AnalysisOutcome,
+  PreparationOutcome,
+  Products,
+  ReadingOutcome,
+  ThreadSettings,
+} from './tasks.ts';
+
+const OVERLAY_SIDE = 768;
+
+const { pack, remote, rules, policyDigest, selection } = workerData as ThreadSettings;
+const openCnn = remote ? (await import('../runtime/remote.ts')).remoteGraphs() : undefined;
+const model = pack && (await Model.open(pack, openCnn));
+
+async function orRefused<T>(input: Input, work: (opened: OpenedInput) => Promise<T>): Promise<T | Refused> {
+  try {
+    return await work(openInput(input, selection));
+  } catch (error) {
+    return refusedBy(error);
+  }
+}
+
+async function readingOf(opened: OpenedInput, located: 'all' | 'flagged'): Promise<Reading> {
+  if (!model) throw new Error('This pool was opened without a pack.');
+  return model.read(prepareImage(await opened.decode()), located);
+}
+
+function analysisOf({ findings, unfamiliar, correction, image }: Reading): Analysis {
+  const { manifest, digest } = pack!;
+  return {
+    ...triage(findings, unfamiliar, rules),
+    unfamiliar,
+    ...(correction && { correction }),
+    image,
+    pack: { name: manifest.name, version: manifest.version, digest },
+    policyDigest,
+    findings,
+  };
+}
+
+/** Lets the pool see that the pack opens. */
+export function ready(): true {
+  return true;
+}
+
+export function prepare(input: Input): Promise<PreparationOutcome> {
+  return orRefused(input, async (opened) => ({
+    status: 'prepared' as const,
+    pixels: prepareImage(await opened.decode()).pixels,
+  }));
+}
+
+export function read(input: Input): Promise<ReadingOutcome> {
+  return orRefused(input, async (opened) => ({ status: 'analysed' as const, reading: await readingOf(opened, 'all') }));
+}
+
+export function analyse({ input, report, overlay }: Products & { input: Input }): Promise<AnalysisOutcome> {
+  return orRefused(input, async (opened) => {
+    const { source } = opened;
+    const analysis = analysisOf(await readingOf(opened, 'flagged'));
+    const result: Analysed = { status: 'analysed', analysis, source };
+    if (report && source) result.report = writeReport(analysis, source, report);
+
+    const capture = report?.capture && source && analysis.findings.some(({ call }) => call !== 'absent');
+    if (capture || overlay) {
+      const { pngOf, renderOverlay } = await import('../overlay/overlay.ts');
+      const picture = await renderOverlay(await opened.decode({ minSide: OVERLAY_SIDE }), analysis, rules);
+      if (capture) result.capture = writeSecondaryCapture(picture, analysis, source, report);
+      if (overlay) result.overlay = await pngOf(picture);
+    }
+    return result;
+  });
+}
+
+export default ready;

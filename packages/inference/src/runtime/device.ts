@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { Worker, type MessagePort } from 'node:worker_threads';
+import { messageOf, UsageError } from '@hilum/core';
+import { installedPath } from '../installation.ts';
+import type { Pack } from '../pack/pack.ts';
+import type { Outputs, Provider, Values } from './graph.ts';
+
+export const DEVICES = ['auto', 'cpu', 'cuda'] as const;
+export type DeviceChoice = (typeof DEVICES)[number];
+
+export interface DeviceSettings {
+  paths: string[];
+  provider: Provider;
+}
+
+export type DeviceCall = (path: string, input: Values) => Promise<Outputs>;
+
+/** One thread that runs the CNNs in batches for all the analysis threads, so that a GPU holds the weights once. */
+export class Device {
+  alive = true;
+
+  private constructor(
+    private readonly thread: Worker,
+    readonly provider: Provider,
+  ) {
+    thread.on('error', () => (this.alive = false));
+  }
+
+  static async open({ folder, manifest }: Pack, provider: Provider): Promise<Device> {
+    const workerData: DeviceSettings = {
+      paths: manifest.members.map(({ embedding }) => join(folder, embedding)),
+      provider,
+    };
+    const thread = new Worker(installedPath('dist/device-thread.js'), { workerData, execArgv: [] });
+    await once(thread, 'message');
+    return new Device(thread, provider);
+  }
+
+  /** Answers the calls that an analysis thread makes on this port. */
+  serve(port: MessagePort): void {
+    this.thread.postMessage(port, [port]);
+  }
+
+  async close(): Promise<void> {
+    await this.thread.terminate();
+  }
+}
+
+function hasCudaProvider(): boolean {
+  const runtime = dirname(createRequire(import.meta.url).resolve('onnxruntime-node/package.json'));
+  return existsSync(join(runtime, 'bin/napi-v6', process.platform, process.arch, 'libonnxruntime_providers_cuda.so'));
+}
+
+/** The GPU where it is wanted and works. Otherwise the CPU, with the reason where `auto` found CUDA and it failed. */
+export async function openGpu(pack: Pack, choice: DeviceChoice): Promise<{ device?: Device; cudaError?: string }> {
+  if (choice === 'cpu' || (choice === 'auto' && !hasCudaProvider())) return {};
+  try {
+    return { device: await Device.open(pack, 'cuda') };
+  } catch (error) {
+    if (choice === 'auto') return { cudaError: messageOf(error) };
+    throw new UsageError(
+      `CUDA was asked for, and does not work here. Use the CUDA image on a machine with an NVIDIA GPU, or the device "cpu". ${messageOf(error)}`,
+    );
+  }
+}
