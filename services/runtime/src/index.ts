@@ -1,6 +1,8 @@
 export { isLoopback, secretMatches } from './access.ts';
+export { archiveClient, authOf } from './archive-client.ts';
 export * from './bus/bus.ts';
 export { MemoryBus } from './bus/memory-bus.ts';
+export { checkKafka, openKafkaBus } from './bus/open-kafka.ts';
 export { within } from './operations/deadline.ts';
 export { counter, gauge, histogram } from './operations/metrics.ts';
 export { operationsHandler, sendJson, type Probes } from './operations/probes.ts';

@@ -15,18 +15,23 @@ export interface Received {
   position?: { partition: number; offset: string };
 }
 
+export interface Taken {
+  message: Received;
+  acknowledge?: () => void;
+}
+
 /** Takes one subscriber's messages from either adapter: parses, ranks, retries and dead-letters them. */
 export class Dispatcher<Event> {
   private readonly stopping = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly outcomes;
 
-  /** `next` gives the oldest waiting message of a topic, and what to do once it is settled. */
+  /** `next` gives the oldest waiting message of a topic. */
   constructor(
     private readonly runtime: Runtime,
     private readonly bus: Pick<Bus, 'publish'>,
     private readonly subscriber: Subscriber<Event>,
-    private readonly next: (topic: Topic) => { message: Received; acknowledge?: () => void } | undefined,
+    private readonly next: (topic: Topic) => Taken | undefined,
   ) {
     this.outcomes = counter(runtime, 'hilum_messages_total', 'Messages taken from the bus', ['topic', 'outcome']);
   }

@@ -31,8 +31,11 @@ export class Probes {
     this.readiness.set(name, check);
   }
 
-  async run(kind: 'live' | 'ready'): Promise<ProbeResult> {
-    const checks = [...this.liveness, ...(kind === 'ready' ? this.readiness : [])];
+  /** Leaves out the checks whose names start with any of `excluded`. */
+  async run(kind: 'live' | 'ready', excluded: string[] = []): Promise<ProbeResult> {
+    const checks = [...this.liveness, ...(kind === 'ready' ? this.readiness : [])].filter(
+      ([name]) => !excluded.some((start) => name.startsWith(start)),
+    );
     const results = await Promise.all(
       checks.map(async ([name, check]) => {
         try {
@@ -64,8 +67,8 @@ export function operationsHandler({
   probes: Probes;
   metrics: Registry;
 }): (request: IncomingMessage, response: ServerResponse, next: () => void) => void {
-  const probe = (kind: 'live' | 'ready') => async (response: ServerResponse) => {
-    const result = await probes.run(kind);
+  const probe = (kind: 'live' | 'ready') => async (response: ServerResponse, query: URLSearchParams) => {
+    const result = await probes.run(kind, query.getAll('exclude'));
     sendJson(response, result.status === 'ok' ? 200 : 503, result);
   };
   const scrape = async (response: ServerResponse): Promise<void> => {
@@ -78,8 +81,9 @@ export function operationsHandler({
     ['/metrics', scrape],
   ]);
   return (request, response, next) => {
-    const route = ['GET', 'HEAD'].includes(request.method ?? '') && routes.get(request.url?.split('?')[0] ?? '');
-    if (route) route(response).catch(() => response.writeHead(500).end());
+    const [path = '', query] = request.url?.split('?') ?? [];
+    const route = ['GET', 'HEAD'].includes(request.method ?? '') && routes.get(path);
+    if (route) route(response, new URLSearchParams(query)).catch(() => response.writeHead(500).end());
     else next();
   };
 }

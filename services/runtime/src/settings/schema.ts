@@ -16,10 +16,27 @@ const service = {
 
 const orchestrator = {
   databaseUrl: url('postgres', 'postgresql').optional().describe("The ledger's PostgreSQL database"),
-  waitCap: duration().optional().describe('A study that has waited this long is lifted'),
-  retention: duration().optional().describe('How long the ledger keeps a study'),
+  migrate: flag().prefault('true').describe('Bring the database up to date at start'),
+  waitCap: duration().prefault('24h').describe('A study that has waited this long unread is lifted'),
+  retention: duration().optional().describe('How long the ledger keeps a finished study; for ever if not set'),
+  auditRetention: duration().optional().describe('How long the audit trail is kept; for ever if not set'),
+  resendAfter: interval().prefault('2m').describe("How long to wait for a worker's reply before asking again"),
+  giveUpAfter: duration().prefault('3d').describe('How long a study may meet errors before it is listed as failed'),
+  liveWindow: whole(1, 10_000).prefault('256').describe('The most live images with the workers at once'),
+  backfillWindow: whole(1, 10_000).prefault('16').describe('The most back-filled images with the workers at once'),
+  publicUrl: url().optional().describe('Where browsers reach Hilum, such as https://hilum.example.org'),
+  allowedOrigins: list()
+    .optional()
+    .describe("Other web origins that may call the API with a token, such as a site's own OHIF"),
   oidcIssuer: url().optional().describe("The identity provider's issuer URL"),
-  oidcAudience: text().optional().describe('The audience that tokens must name'),
+  oidcAudience: text().optional().describe('The audience that access tokens must name'),
+  oidcClientId: text().optional().describe("Hilum's client ID, for signing in from a browser"),
+  oidcClientSecret: text().optional().describe('Its secret; none for a public client'),
+  oidcScope: text().prefault('openid profile').describe('The scope to ask for at sign-in'),
+  oidcRolesClaim: text().prefault('roles').describe('The claim that lists roles or groups, such as realm_access.roles'),
+  oidcReaderRoles: list().prefault('hilum-reader').describe('Values of that claim that give the reader role'),
+  oidcAdminRoles: list().prefault('hilum-admin').describe('Values of that claim that give the admin role'),
+  sessionLifetime: duration().prefault('12h').describe('How long a sign-in lasts'),
   readerKeys: secrets().optional().describe('Keys with the reader role'),
   adminKeys: secrets().optional().describe('Keys with the admin role'),
 };
@@ -43,7 +60,9 @@ const archive = {
   archiveClientId: text().optional().describe("The OAuth2 client's ID"),
   archiveClientSecret: text().optional().describe("The OAuth2 client's secret"),
   archiveScope: text().optional().describe('The OAuth2 scope to ask for'),
-  archiveTimeout: interval().prefault('30s').describe('The deadline of one call to the archive'),
+  archiveTimeout: interval()
+    .prefault('30s')
+    .describe('The longest silence in a call to the archive; a call may take four times this'),
 };
 
 const kafka = {
@@ -89,6 +108,8 @@ const deliveries = {
     .describe("The RIS's MLLP listener; mllps:// is by TLS"),
   hl7Mapping: text().optional().describe('Changes to the ORU message, one FIELD=VALUE to a line'),
   fhirUrl: url().optional().describe("The FHIR R4 server's base"),
+  fhirUsername: text().optional().describe('The user name, for basic authentication'),
+  fhirPassword: text().optional().describe('Its password'),
   fhirToken: text().optional().describe('A fixed bearer token for it'),
   fhirTokenUrl: url().optional().describe('Its token endpoint, for OAuth2 client credentials'),
   fhirClientId: text().optional().describe("The OAuth2 client's ID"),
@@ -128,14 +149,18 @@ export const NEEDS: readonly [SettingName, ...SettingName[]][] = [
   ['kafkaKey', 'kafkaCertificate'],
   ['fhirTokenUrl', 'fhirClientId', 'fhirClientSecret'],
   ['fhirClientId', 'fhirTokenUrl'],
+  ['fhirUsername', 'fhirPassword'],
+  ['fhirPassword', 'fhirUsername'],
   ['webhookUrl', 'webhookSecret'],
   ['oidcIssuer', 'oidcAudience'],
+  ['oidcClientId', 'oidcIssuer', 'publicUrl'],
+  ['oidcClientSecret', 'oidcClientId'],
 ];
 
 /** One of each row may be set. */
 export const RIVALS: readonly SettingName[][] = [
   ['archiveUsername', 'archiveToken', 'archiveTokenUrl'],
-  ['fhirToken', 'fhirTokenUrl'],
+  ['fhirUsername', 'fhirToken', 'fhirTokenUrl'],
 ];
 
 export function variableOf(name: string): string {
