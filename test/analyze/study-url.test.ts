@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readDicom, readReportBytes } from '@hilum/dicom';
 import { startOrthanc } from '../support/orthanc.ts';
-import { describeWith, hilum, jsonLines, ROOT, scratchFolder, SHARED } from '../support/outside.ts';
+import { describeWith, HILUM, hilum, jsonLines, ROOT, scratchFolder, SHARED } from '../support/outside.ts';
 import { dciodvfyErrors } from '../support/report-judges.ts';
 
 describe.each([
@@ -52,6 +52,15 @@ describe.each([
       expect(dciodvfyErrors(join(scratch, 'report.dcm'))).toEqual([]);
       expect(readReportBytes(bytes).analysis.findings).toEqual(first.findings);
       expect(await (await call('/studies')).json()).toHaveLength(1);
+    });
+
+    test("takes the credentials of the settings, for that archive's URLs alone", () => {
+      const exitWith = (HILUM_ARCHIVE_URL) => {
+        const env = { HILUM_ARCHIVE_URL, HILUM_ARCHIVE_USERNAME: 'hilum', HILUM_ARCHIVE_PASSWORD: 's3cret' };
+        return spawnSync(process.execPath, [HILUM, 'analyze', url.replace('hilum:s3cret@', '')], { env }).status;
+      };
+      expect(exitWith(`${orthanc.dicomWebUrl}/`)).toBe(0);
+      expect(exitWith(`${orthanc.url}/other`)).toBe(1);
     });
 
     test('fails with a reason for an unknown study or a wrong password', () => {

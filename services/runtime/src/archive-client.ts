@@ -20,8 +20,8 @@ export function authOf(settings: Settings, server: 'archive' | 'fhir'): DicomWeb
 }
 
 /** It retries once, for a connection that has gone stale. Longer faults are the ledger's to retry. */
-export function archiveClient(settings: Settings, options: Partial<DicomWebOptions> = {}): DicomWebClient {
-  return new DicomWebClient({
+export function archiveOptions(settings: Settings, options: Partial<DicomWebOptions> = {}): DicomWebOptions {
+  return {
     baseUrl: options.baseUrl ?? required(settings, 'archiveUrl'),
     auth: authOf(settings, 'archive'),
     ca: settings.ca,
@@ -30,5 +30,9 @@ export function archiveClient(settings: Settings, options: Partial<DicomWebOptio
     maxBytes: LIMITS.bytes + ENVELOPE_BYTES,
     retries: 1,
     ...options,
-  });
+  };
+}
+
+export function archiveClient(settings: Settings, options?: Partial<DicomWebOptions>): DicomWebClient {
+  return new DicomWebClient(archiveOptions(settings, options));
 }

@@ -1,9 +1,10 @@
 import { refusedBy, UsageError, type Analysis, type Refused, type TriageRule } from '@hilum/core';
+import type { DicomWebOptions } from '@hilum/dicom';
 import { AnalysisPool, inOrder, type DeviceChoice, type Products } from '@hilum/inference';
 import { fileJobs, OVERLAY_SUFFIX } from './files.ts';
 import type { Job } from './job.ts';
 import { OutFolder } from './out-folder.ts';
-import { Study, type ArchiveAccess } from './study.ts';
+import { Study } from './study.ts';
 
 export interface AnalyzeOptions {
   /** A folder for the DICOM reports. Without it, no file is written. */
@@ -12,8 +13,8 @@ export interface AnalyzeOptions {
   overlay?: boolean;
   /** Send the reports on a study's images back to its archive. */
   store?: boolean;
-  /** Credentials and limits for the archive that the URLs name. */
-  archive?: ArchiveAccess;
+  /** Credentials and limits, for the studies under this archive's `baseUrl` alone. */
+  archive?: DicomWebOptions;
   /** A folder, or `hf://OWNER/NAME@COMMIT`. */
   pack?: string;
   /** The most cores to use. */
@@ -40,7 +41,7 @@ export interface AnalysedFile extends Analysis {
 
 export type FileResult = AnalysedFile | (Refused & { file: string });
 
-function isUrl(path: string): boolean {
+export function isUrl(path: string): boolean {
   return /^https?:\/\//i.test(path);
 }
 

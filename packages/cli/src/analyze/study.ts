@@ -1,10 +1,8 @@
 import { refused, type Refused } from '@hilum/core';
-import { DicomWebClient, DicomWebError, instanceRefOf, parseStudyUrl, selectImage } from '@hilum/dicom';
+import { DicomWebClient, DicomWebError, instanceRefOf, parseBaseUrl, parseStudyUrl, selectImage } from '@hilum/dicom';
 import { selectionTagsOfJson, type DicomJson, type DicomWebOptions, type SelectionRules } from '@hilum/dicom';
 import { analyseStoredImage } from '@hilum/inference';
 import type { Job } from './job.ts';
-
-export type ArchiveAccess = Pick<DicomWebOptions, 'auth' | 'ca' | 'timeoutMs' | 'retries'>;
 
 function archiveFailure(error: unknown): Refused {
   if (!(error instanceof DicomWebError)) throw error;
@@ -19,10 +17,12 @@ export class Study {
 
   constructor(
     url: string,
-    private readonly options: SelectionRules & { store: boolean; archive?: ArchiveAccess },
+    private readonly options: SelectionRules & { store: boolean; archive?: DicomWebOptions },
   ) {
     const { studyUid, ...location } = parseStudyUrl(url);
-    this.client = new DicomWebClient({ ...options.archive, ...location });
+    const { archive } = options;
+    const isThatArchive = archive && parseBaseUrl(archive.baseUrl).baseUrl === location.baseUrl;
+    this.client = new DicomWebClient(isThatArchive ? { ...archive, auth: location.auth ?? archive.auth } : location);
     this.uid = studyUid;
     this.url = `${location.baseUrl}/studies/${studyUid}`;
   }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { analyze, type AnalyzeOptions, type FileResult } from '../analyze/analyze.ts';
+import { analyze, isUrl, type AnalyzeOptions, type FileResult } from '../analyze/analyze.ts';
 import { filesTable, findingsTable, footer, rowOf, type Row } from '../analyze/table.ts';
 import { progressBar, type Progress } from '../terminal/progress.ts';
 
@@ -7,10 +7,17 @@ async function print(text: string): Promise<void> {
   if (!process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain');
 }
 
+async function configuredArchive(): Promise<AnalyzeOptions['archive']> {
+  const { archiveOptions, loadSettings } = await import('@hilum/runtime');
+  const settings = loadSettings();
+  return settings.archiveUrl ? archiveOptions(settings) : undefined;
+}
+
 export async function analyzeCommand(
   paths: string[],
   { json, ...options }: AnalyzeOptions & { json?: boolean },
 ): Promise<void> {
+  const archive = paths.some(isUrl) ? await configuredArchive() : undefined;
   const rows: Row[] = [];
   let last: FileResult | undefined;
   let progress: Progress | undefined;
@@ -19,7 +26,7 @@ export async function analyzeCommand(
     if (!json || !process.stdout.isTTY) progress = progressBar(total);
   };
   try {
-    for await (last of analyze(paths, { ...options, onStart })) {
+    for await (last of analyze(paths, { ...options, archive, onStart })) {
       if (last.status === 'failed') process.exitCode = 1;
       if (json) await print(JSON.stringify(last));
       else rows.push(rowOf(last));

@@ -4,5 +4,5 @@ export { instanceRefOf, jsonText, jsonValues, UID_TAGS, type DicomJson, type Ins
 export { DicomWebError, statusError } from './error.ts';
 export * from './multipart.ts';
 export { STORE_TAGS } from './store-reply.ts';
-export { parseStudyUrl } from './urls.ts';
+export { parseBaseUrl, parseStudyUrl } from './urls.ts';
 export { Connection, jsonOf, type Reply } from './connection.ts';
