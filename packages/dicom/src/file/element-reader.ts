@@ -8,9 +8,6 @@ const SEQUENCE_END = 0xfffee0dd;
 const UNDEFINED_LENGTH = 0xffffffff;
 const PIXEL_DATA = DICTIONARY.PixelData[0];
 
-/** No sequence that Hilum reads has use for more. */
-const KEPT_ITEMS = 16;
-
 /** PS3.5 7.1.2: these have a 16-bit length, and any other, a future one too, has a 32-bit length. */
 const SHORT_VRS = new Set('AE AS AT CS DA DS DT FD FL IS LO LT PN SH SL SS ST TM UI UL US'.split(' '));
 
@@ -19,18 +16,27 @@ export interface Encoding {
   littleEndian: boolean;
 }
 
-export interface DataElement {
+export interface DataElement<Key = Keyword> {
   /** As the file states it, if it does. */
   vr: string | undefined;
   littleEndian: boolean;
   /** A view of the file's own bytes. */
   value: Uint8Array;
-  items?: Elements[];
+  items?: Elements<Key>[];
   /** Of encapsulated pixel data, starting with the offset table. */
   fragments?: Uint8Array[];
 }
 
-export type Elements = Map<Keyword, DataElement>;
+export type Elements<Key = Keyword> = Map<Key, DataElement<Key>>;
+
+/** Which elements to keep and under what key, and how many items of each sequence. */
+export interface Keeping<Key> {
+  keyOf: (tag: number) => Key | undefined;
+  items: number;
+}
+
+export const FOR_ANALYSIS: Keeping<Keyword> = { keyOf: (tag) => KEYWORDS.get(tag), items: 16 };
+export const EVERYTHING: Keeping<number> = { keyOf: (tag) => tag, items: Infinity };
 
 export function vrAt(bytes: Uint8Array, offset: number): string | undefined {
   const first = bytes[offset] ?? 0;
@@ -50,7 +56,7 @@ export function cutShort(): Refusal {
  * Walks data elements (PS3.5 7) without copying any. Unlike the parsers on npm, it bounds nesting and tells a cut file
  * from a whole one.
  */
-export class ElementReader {
+export class ElementReader<Key> {
   /** The highest tag met outside any sequence. */
   highestTag = 0;
   private readonly view: DataView;
@@ -59,13 +65,14 @@ export class ElementReader {
   constructor(
     private readonly bytes: Uint8Array,
     public offset: number,
+    private readonly keeping: Keeping<Key>,
   ) {
     this.view = viewOf(bytes);
   }
 
   /** The group's stated length is often wrong, so the group ends where its tags do. */
-  readMeta(): Elements {
-    const elements: Elements = new Map();
+  readMeta(): Elements<Key> {
+    const elements: Elements<Key> = new Map();
     while (this.offset + 2 <= this.bytes.length && this.view.getUint16(this.offset, true) === 2) {
       this.readElement(elements, { explicit: true, littleEndian: true }, this.bytes.length, 0);
     }
@@ -73,10 +80,11 @@ export class ElementReader {
   }
 
   /** Stops after the pixel data: only padding, signatures and private data may follow it. */
-  readDataset(encoding: Encoding): Elements {
-    const elements: Elements = new Map();
-    while (this.offset < this.bytes.length && !elements.has('PixelData')) {
-      this.highestTag = Math.max(this.highestTag, this.readElement(elements, encoding, this.bytes.length, 0));
+  readDataset(encoding: Encoding): Elements<Key> {
+    const elements: Elements<Key> = new Map();
+    for (let tag = 0; this.offset < this.bytes.length && tag !== PIXEL_DATA;) {
+      tag = this.readElement(elements, encoding, this.bytes.length, 0);
+      this.highestTag = Math.max(this.highestTag, tag);
     }
     return elements;
   }
@@ -102,34 +110,34 @@ export class ElementReader {
     return [tag, vr, this.view.getUint32(this.take(4, end), littleEndian)];
   }
 
-  private readElement(into: Elements | undefined, encoding: Encoding, end: number, depth: number): number {
+  private readElement(into: Elements<Key> | undefined, encoding: Encoding, end: number, depth: number): number {
     const [tag, vr, length] = this.readHeader(encoding, end);
     if (tag === ITEM_END || tag === SEQUENCE_END) return tag;
-    const keyword = into && KEYWORDS.get(tag);
+    const key = into && this.keeping.keyOf(tag);
     const start = this.offset;
     // PS3.5 6.2.2: whatever the file's syntax, a UN value is in implicit VR little endian.
     const inner = vr === 'UN' ? { explicit: false, littleEndian: true } : encoding;
-    let items: Elements[] | undefined;
+    let items: Elements<Key>[] | undefined;
     let fragments: Uint8Array[] | undefined;
 
     if (length !== UNDEFINED_LENGTH) {
       this.take(length, end);
       const maybeSequence = tag !== PIXEL_DATA && (vr === 'SQ' || vr === 'UN' || vr === undefined);
       if (maybeSequence && length >= 8 && this.tagAt(start, inner.littleEndian) === ITEM) {
-        items = this.readBoundedItems(start, inner, depth + 1, keyword !== undefined);
+        items = this.readBoundedItems(start, inner, depth + 1, key !== undefined);
       }
     } else if (tag === PIXEL_DATA) fragments = this.readFragments(inner, end);
-    else items = this.readItems(inner, end, depth + 1, keyword !== undefined, true);
+    else items = this.readItems(inner, end, depth + 1, key !== undefined, true);
 
-    if (keyword) {
+    if (into && key !== undefined) {
       const value = this.bytes.subarray(start, this.offset);
-      into.set(keyword, { vr, littleEndian: inner.littleEndian, value, items, fragments });
+      into.set(key, { vr, littleEndian: inner.littleEndian, value, items, fragments });
     }
     return tag;
   }
 
   /** Damage within a sequence of known length cannot reach past it, so it costs only that sequence. */
-  private readBoundedItems(start: number, encoding: Encoding, depth: number, keep: boolean): Elements[] {
+  private readBoundedItems(start: number, encoding: Encoding, depth: number, keep: boolean): Elements<Key>[] {
     const end = this.offset;
     this.offset = start;
     try {
@@ -144,15 +152,21 @@ export class ElementReader {
     }
   }
 
-  private readItems(encoding: Encoding, end: number, depth: number, keep: boolean, delimited: boolean): Elements[] {
+  private readItems(
+    encoding: Encoding,
+    end: number,
+    depth: number,
+    keep: boolean,
+    delimited: boolean,
+  ): Elements<Key>[] {
     if (depth > LIMITS.nesting) throw overLimit('nesting');
-    const items: Elements[] = [];
+    const items: Elements<Key>[] = [];
     while (delimited || this.offset < end) {
       const [tag, , length] = this.readHeader(encoding, end);
       if (tag === SEQUENCE_END) break;
       if (tag === ITEM_END) continue;
       if (tag !== ITEM) throw new Refusal('corrupt-header', 'A sequence holds something other than items.');
-      const item = keep && items.length < KEPT_ITEMS ? new Map<Keyword, DataElement>() : undefined;
+      const item = keep && items.length < this.keeping.items ? new Map<Key, DataElement<Key>>() : undefined;
       if (item) items.push(item);
       if (length === UNDEFINED_LENGTH) {
         while (this.readElement(item, encoding, end, depth) !== ITEM_END);

@@ -1,7 +1,8 @@
 import { inflateRawSync } from 'node:zlib';
 import { Refusal } from '@hilum/core';
 import { Dataset } from './dataset.ts';
-import { cutShort, ElementReader, viewOf, vrAt } from './element-reader.ts';
+import { cutShort, ElementReader, EVERYTHING, FOR_ANALYSIS, viewOf, vrAt } from './element-reader.ts';
+import type { Elements, Encoding } from './element-reader.ts';
 import { LIMITS, overLimit } from './limits.ts';
 
 const PREAMBLE_BYTES = 128;
@@ -46,11 +47,10 @@ function inflated(bytes: Uint8Array): Uint8Array {
   }
 }
 
-/** Opens a PS3.10 file, or a bare data set as older archives keep them. */
-export function openEnvelope(bytes: Uint8Array): Envelope {
+function unwrap(bytes: Uint8Array): { meta: Dataset; body: Uint8Array; encoding: Encoding } {
   if (bytes.length === 0) throw new Refusal('empty-file', 'The file is empty.');
   if (bytes.length > LIMITS.bytes) throw overLimit('bytes');
-  const metaReader = new ElementReader(bytes, firstElementOffset(bytes));
+  const metaReader = new ElementReader(bytes, firstElementOffset(bytes), FOR_ANALYSIS);
   const meta = new Dataset(metaReader.readMeta());
   const syntax = meta.text('TransferSyntaxUID');
   const rest = bytes.subarray(metaReader.offset);
@@ -60,7 +60,18 @@ export function openEnvelope(bytes: Uint8Array): Envelope {
   // Files often state the wrong VR encoding, which the first element shows beyond doubt.
   const explicit = vrAt(body, 4) !== undefined;
   const littleEndian = syntax === undefined ? body[0] !== 0 || body[1] === 0 : syntax !== BIG_ENDIAN;
-  const reader = new ElementReader(body, 0);
-  const dataset = new Dataset(reader.readDataset({ explicit, littleEndian }));
-  return { meta, dataset, highestTag: reader.highestTag };
+  return { meta, body, encoding: { explicit, littleEndian } };
+}
+
+/** Opens a PS3.10 file, or a bare data set as older archives keep them. */
+export function openEnvelope(bytes: Uint8Array): Envelope {
+  const { meta, body, encoding } = unwrap(bytes);
+  const reader = new ElementReader(body, 0, FOR_ANALYSIS);
+  return { meta, dataset: new Dataset(reader.readDataset(encoding)), highestTag: reader.highestTag };
+}
+
+/** The data set by tag, up to and including its pixel data. */
+export function readEveryElement(bytes: Uint8Array): Elements<number> {
+  const { body, encoding } = unwrap(bytes);
+  return new ElementReader(body, 0, EVERYTHING).readDataset(encoding);
 }

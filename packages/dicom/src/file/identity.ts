@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { derivedUid } from '../report/uids.ts';
 import { COPIED_ATTRIBUTES, type SourceImage } from '../source-image.ts';
 import type { Envelope } from './envelope.ts';
 
@@ -7,12 +8,6 @@ const SECONDARY_CAPTURE = '1.2.840.10008.5.1.4.1.1.7';
 /** A leading zero breaks PS3.5 9.1, but the archive knows the object by that UID, so the report must use it too. */
 function usable(uid: string | undefined): string | undefined {
   return uid !== undefined && uid.length <= 64 && /^\d+(\.\d+)+$/.test(uid) ? uid : undefined;
-}
-
-function uidFrom(parts: (string | Uint8Array)[]): string {
-  const hash = createHash('sha256');
-  for (const part of parts) hash.update(part).update('\0');
-  return `2.25.${BigInt(`0x${hash.digest('hex').slice(0, 32)}`).toString()}`;
 }
 
 /**
@@ -25,13 +20,16 @@ export function sourceImageOf({ meta, dataset }: Envelope, bytes: Uint8Array): S
     const value = dataset.text(keyword);
     if (value !== undefined) attributes[keyword] = value;
   }
+  let digest: string | undefined;
+  const substitute = (role: string): string =>
+    derivedUid('source', role, (digest ??= createHash('sha256').update(bytes).digest('hex')));
   return {
-    studyUid: usable(dataset.text('StudyInstanceUID')) ?? uidFrom(['study', bytes]),
-    seriesUid: usable(dataset.text('SeriesInstanceUID')) ?? uidFrom(['series', bytes]),
+    studyUid: usable(dataset.text('StudyInstanceUID')) ?? substitute('study'),
+    seriesUid: usable(dataset.text('SeriesInstanceUID')) ?? substitute('series'),
     sopInstanceUid:
       usable(dataset.text('SOPInstanceUID')) ??
       usable(meta.text('MediaStorageSOPInstanceUID')) ??
-      uidFrom(['instance', bytes]),
+      substitute('instance'),
     sopClassUid:
       usable(dataset.text('SOPClassUID')) ?? usable(meta.text('MediaStorageSOPClassUID')) ?? SECONDARY_CAPTURE,
     attributes,

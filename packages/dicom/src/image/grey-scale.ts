@@ -34,6 +34,16 @@ function isInverted(dataset: Dataset, { photometric }: PixelFormat): boolean {
   return shape === 'INVERSE' || (shape !== 'IDENTITY' && photometric.replaceAll('_', '') === 'MONOCHROME1');
 }
 
+/** The middle of a chest spans most of its range. What lies a whole span beyond that is text, metal or a border. */
+function withoutOutliers({ lowest, highest, middle }: Survey): Survey {
+  const sorted = Float64Array.from(middle).sort();
+  const tail = Math.floor(sorted.length / 100);
+  const [low = 0, high = 0] = [sorted[tail], sorted.at(-1 - tail)];
+  const span = high - low;
+  if (span === 0) return { lowest, highest, middle };
+  return { lowest: Math.max(lowest, low - span), highest: Math.min(highest, high + span), middle };
+}
+
 function surveyOf(samples: Samples, bounds: Box, { opening }: Shutter, valueOf: Transform): Survey {
   const { data, width, step } = samples;
   const survey: Survey = { lowest: Infinity, highest: -Infinity, middle: [] };
@@ -50,7 +60,7 @@ function surveyOf(samples: Samples, bounds: Box, { opening }: Shutter, valueOf: 
       if (inMiddle(row) && inMiddle(column)) survey.middle.push(value);
     }
   }
-  return survey;
+  return withoutOutliers(survey);
 }
 
 function samplesWithin({ x, y, width, height }: Box, samples: Samples): Box {
@@ -65,9 +75,9 @@ export function greyScaleOf(samples: Samples, dataset: Dataset, format: PixelFor
   const { byPattern: stored, bits } = storedValuesOf(samples, format);
   const open = samplesWithin(shutter.bounds, samples);
   const padding = paddingOf(dataset, samples, stored, format.signed, open);
-  const bounds = padding?.bounds ?? open;
+  const bounds = padding.bounds;
   const modality = modalityTransformOf(dataset, format.signed);
-  const valueOf: Transform = (pattern) => (padding?.byPattern[pattern] ? NaN : modality(stored[pattern]!));
+  const valueOf: Transform = (pattern) => (padding.byPattern[pattern] ? NaN : modality(stored[pattern]!));
 
   const lowest = format.signed ? -(2 ** (bits - 1)) : 0;
   const ends = [modality(lowest), modality(lowest + 2 ** bits - 1)];
@@ -83,7 +93,7 @@ export function greyScaleOf(samples: Samples, dataset: Dataset, format: PixelFor
   }
   const table = new Float32Array(stored.length);
   for (let pattern = 0; pattern < table.length; pattern++) {
-    if (!padding?.byPattern[pattern]) table[pattern] = greys[stored[pattern]! - lowest]!;
+    if (!padding.byPattern[pattern]) table[pattern] = greys[stored[pattern]! - lowest]!;
   }
   return { table, bounds };
 }

@@ -8,10 +8,15 @@ const SOC_AND_SIZ = 0xff4fff51;
 const COD = 0xff52;
 const COC = 0xff53;
 const SOT = 0xff90;
+const SOP = 0xff91;
+const EPH = 0xff92;
 const SOD = 0xff93;
 const EOC = 0xffd9;
 const SIGNATURE_BOX = 0x6a502020;
 const CODESTREAM_BOX = 0x6a703263;
+
+/** Longer than any run of empty packets, each of which is one zero. */
+const LOST_BLOCK = Buffer.alloc(1000);
 
 /** Of the first component's Ssiz, from the start of the codestream. */
 export const DEPTH_OFFSET = 42;
@@ -60,10 +65,25 @@ function readCodingStyle(view: DataView, start: number, into: Codestream): numbe
   }
 }
 
+/**
+ * The arithmetic decoder makes a picture of any bytes. But coded data holds no marker other than those around a packet
+ * header (T.800 A.1.1), which gives away foreign bytes, and no long run of zeros, which gives away a lost block.
+ */
+function expectCodedData(data: Buffer): void {
+  for (let at = data.indexOf(0xff); at >= 0; at = data.indexOf(0xff, at + 1)) {
+    const marker = 0xff00 + (data[at + 1] ?? 0);
+    if (marker === SOP) at += 5;
+    else if (marker >= SOT && marker !== EPH) throw corruptPixels('a tile holds foreign bytes');
+  }
+  const gap = data.indexOf(LOST_BLOCK);
+  if (gap >= 0 && data.subarray(gap).some((byte) => byte !== 0)) throw corruptPixels('a part of a tile is blanked');
+}
+
 /** The decoders make a blurred or part-grey picture of a cut codestream, so every tile-part is accounted for first. */
 function walkTileParts(view: DataView, start: number, tiles: number, into: Codestream): void {
   const found = new Uint16Array(tiles);
   const promised = new Uint8Array(tiles).fill(1);
+  const bytes = Buffer.from(view.buffer, view.byteOffset, view.byteLength);
   let offset = start;
   while (offset + 2 <= view.byteLength && view.getUint16(offset) === SOT) {
     const tile = view.getUint16(offset + 4);
@@ -71,10 +91,11 @@ function walkTileParts(view: DataView, start: number, tiles: number, into: Codes
     if (tile >= tiles || (length > 0 && length < 12) || found[tile] === 255) throw corruptPixels('a tile is misplaced');
     found[tile]!++;
     promised[tile] = Math.max(promised[tile]!, view.getUint8(offset + 11));
-    if (length !== 12) readCodingStyle(view, offset + 12, into);
+    const data = length === 12 ? offset + 12 : readCodingStyle(view, offset + 12, into) + 2;
     // A length of 0 reaches to the end marker.
-    offset = length > 0 ? offset + length : Buffer.from(into.bytes).indexOf('ffd9', offset + 12, 'hex');
-    if (offset < 0) throw cutPixels();
+    offset = length > 0 ? offset + length : bytes.lastIndexOf('ffd9', -1, 'hex');
+    if (offset < data || offset > bytes.length) throw cutPixels();
+    expectCodedData(bytes.subarray(data, offset));
   }
   if (offset + 2 > view.byteLength || found.some((count, tile) => count < promised[tile]!)) throw cutPixels();
   if (view.getUint16(offset) !== EOC) throw corruptPixels('a tile has the wrong length');

@@ -123,10 +123,13 @@ export function signedValue(bits: number, size: number): number {
  * Huffman codes fall back into step after damage, but seldom so as to end on the last byte, which is the only sign of it.
  * Returns the bit at which the next interval starts.
  */
-export function closeInterval({ intervalEnds }: Scan, interval: number, position: number): number {
+export function closeInterval({ data, intervalEnds }: Scan, interval: number, position: number): number {
   const end = 8 * (intervalEnds[interval] ?? -1);
   if (position > end) throw cutPixels();
-  // Some encoders add a byte or two of padding.
-  if (end - position >= 24) throw corruptPixels('a JPEG scan is longer than its picture');
+  // T.81 F.1.2.3 pads the last byte with ones. Some encoders use zeros, or add a byte or two.
+  const spare = Array.from({ length: Math.min(24, end - position) }, (_, bit) => bitsAt(data, position + bit) >>> 31);
+  if (!/^(1{0,7}|0{0,7})(1{8}|0{8}){0,2}$/.test(spare.join(''))) {
+    throw corruptPixels('a JPEG scan is longer than its picture');
+  }
   return end;
 }
