@@ -160,7 +160,7 @@ export class DicomWebClient {
 
   async #datasets(path: string, query: Query = {}): Promise<DicomJson[]> {
     const url = this.#url(path);
-    // Not URLSearchParams, whose "+" for a space some archives take literally.
+    // Not URLSearchParams: "+" for a space is a rule of HTML forms, which an archive need not know.
     url.search = Object.entries(query)
       .flatMap(([key, values]) => [values].flat().map((value) => [key, value].map(encodeURIComponent).join('=')))
       .join('&');

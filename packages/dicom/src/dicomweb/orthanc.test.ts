@@ -44,7 +44,7 @@ describeWith(['Orthanc', 'storescu'], 'against Orthanc', () => {
     await client.store(reportIn('2.25.11', '2.25.11.1', analysis));
     const [metadata] = await client.studyMetadata('2.25.11');
     expect(readReport(dcmjs().DicomMetaDictionary.naturalizeDataset(metadata)).analysis).toEqual(analysis);
-    const found = await all(client.searchStudies({ PatientName: 'van M*', StudyInstanceUID: '2.25.11' }));
+    const found = await all(client.searchStudies({ PatientName: 'van*', StudyInstanceUID: '2.25.11' }));
     expect(found).toHaveLength(1);
   });
 

@@ -38,19 +38,20 @@ function privateNumber(name: string): string {
 }
 
 export function shortLabel(name: string): string {
-  return fitted(findingLabel(name), 36) || 'Unnamed finding';
+  return fitted(findingLabel(name), 54) || 'Unnamed finding';
 }
 
-export const findingCode = reused((name: string) => {
-  const standard = FINDING_CODES.get(findingKey(name));
-  return standard ? code(...standard) : hilum(`F-${privateNumber(name)}`, shortLabel(name));
-});
+export function findingConcept(name: string): Parameters<typeof code> {
+  return FINDING_CODES.get(findingKey(name)) ?? [`F-${privateNumber(name)}`, PRIVATE_SCHEME, shortLabel(name)];
+}
+
+export const findingCode = reused((name: string) => code(...findingConcept(name)));
 
 /** Stock OHIF labels a region with this concept name and nothing else, so it spells out the finding and the call. */
 export const labelCode = reused((name: string, call: Finding['call']) =>
   call === 'present'
-    ? hilum(`P-${privateNumber(name)}`, `${shortLabel(name)}, probability`)
-    : hilum(`U-${privateNumber(name)}`, `UNCERTAIN ${shortLabel(name)}, probability`),
+    ? hilum(`P-${privateNumber(name)}`, shortLabel(name))
+    : hilum(`U-${privateNumber(name)}`, `UNCERTAIN ${shortLabel(name)}`),
 );
 
 export function callCode(call: Exclude<Call, 'absent'>): Item {

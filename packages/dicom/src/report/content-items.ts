@@ -55,7 +55,8 @@ export function imageRegion({ x, y, width, height }: Box, selectedFrom: Item): I
   const [right, bottom] = [x + width, y + height];
   return contentItem('CONTAINS', 'SCOORD', dcm('111030', 'Image Region'), {
     GraphicType: 'POLYLINE',
-    GraphicData: [x, y, right, y, right, bottom, x, bottom, x, y],
+    // With five points, stock OHIF offers to load the region as a rectangle of its own, and then fails to.
+    GraphicData: [x, y, x + width / 2, y, right, y, right, bottom, x, bottom, x, y],
     ContentSequence: [selectedFrom],
   });
 }

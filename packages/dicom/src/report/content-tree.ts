@@ -43,7 +43,10 @@ function context({ pack }: Analysis): Item[] {
 
 function findingItem({ name, call, probability }: Finding): Item {
   const concept = call === 'absent' ? sct('373572006', 'Clinical finding absent') : dcm('121071', 'Finding');
+  // Beside the finding, the site would be printed by stock OHIF as a bare code on the image.
+  const site = (): Item => coded('HAS CONCEPT MOD', sct('363698007', 'Finding Site'), sct('816094009', 'Chest'));
   return coded('CONTAINS', concept, findingCode(name), [
+    ...(call === 'absent' ? [] : [site()]),
     percentage('HAS PROPERTIES', dcm('111012', 'Certainty of Finding'), probability),
   ]);
 }
@@ -61,7 +64,7 @@ function clipped({ x, y, width, height }: Box, bounds: Box): Box {
 
 /**
  * TID 1410 groups. Stock OHIF needs a region in every group and draws them all, so only flagged findings are groups.
- * Where there is none, one group frames the image and says so.
+ * Where there is none, one group says so from the image's corner, since OHIF writes to the right of a region.
  */
 function measurements(analysis: Analysis, reportUid: string, reference: Item): Item {
   const wholeImage = { x: 0, y: 0, ...analysis.image };
@@ -79,13 +82,11 @@ function measurements(analysis: Analysis, reportUid: string, reference: Item): I
       { ...groupTemplate, ObservationUID: derivedUid('observation', reportUid, String(index)) },
     );
 
-  const site = coded('HAS CONCEPT MOD', sct('363698007', 'Finding Site'), sct('816094009', 'Chest'));
   const groups = byImportance(analysis.findings).flatMap((finding, index) => {
     const { name, call, probability, region } = finding;
     if (call === 'absent') return [];
     const items = [
       findingItem(finding),
-      site,
       percentage('CONTAINS', labelCode(name, call), probability),
       coded('CONTAINS', hilum('CALL', 'Call'), callCode(call)),
     ];
@@ -94,7 +95,7 @@ function measurements(analysis: Analysis, reportUid: string, reference: Item): I
   if (groups.length === 0) {
     const name = hilum('NOTHING-FLAGGED', 'Nothing flagged, which does not mean normal. Checked');
     const checked = numeric('CONTAINS', name, String(analysis.findings.length), code('{findings}', 'UCUM', 'findings'));
-    groups.push(group(0, 'Nothing flagged', [checked], wholeImage));
+    groups.push(group(0, 'Nothing flagged', [checked], { x: 0, y: 0, width: 1, height: 1 }));
   }
 
   return container(dcm('126010', 'Imaging Measurements'), [

@@ -1,7 +1,10 @@
 export * from './read-report.ts';
 export * from './read-report-bytes.ts';
 export type { WrittenResult } from './result-header.ts';
-export { summaryOf } from './summary.ts';
+export { flaggedSentences, summaryOf } from './summary.ts';
 export { derivedUid, reportUids, type ResultUids } from './uids.ts';
 export * from './write-report.ts';
 export * from './write-secondary-capture.ts';
+export { findingConcept } from './codes.ts';
+export { PRIVATE_SCHEME } from './record-format.ts';
+export { date as validDate, localDateAndTime, sex as validSex, time as validTime } from './values.ts';

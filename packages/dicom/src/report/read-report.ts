@@ -9,6 +9,8 @@ import {
   RECORDS,
 } from './record-format.ts';
 
+export { MANUFACTURER } from './record-format.ts';
+
 export interface Report {
   analysis: Analysis;
   source: Omit<SourceImage, 'attributes'>;

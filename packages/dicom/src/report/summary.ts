@@ -1,16 +1,20 @@
-import { byImportance, type Analysis, type Call } from '@hilum/core';
+import { byImportance, type Analysis, type Call, type CalledFinding } from '@hilum/core';
 import { shortLabel } from './codes.ts';
 
-/** The result in a sentence or two, for viewers that show a report as text. */
-export function summaryOf({ findings, priority, unfamiliar, correction }: Analysis): string {
-  const ordered = byImportance(findings);
+/** A sentence for the present findings and one for the uncertain, where there are any. */
+export function flaggedSentences(ordered: readonly CalledFinding[]): string[] {
   const listed = (heading: string, wanted: Call): string[] => {
     const named = ordered
       .filter(({ call }) => call === wanted)
       .map(({ name, probability }) => `${shortLabel(name)} (${Math.round(100 * probability)}%)`);
     return named.length > 0 ? [`${heading}: ${named.join(', ')}.`] : [];
   };
-  const flagged = [...listed('Flagged', 'present'), ...listed('Uncertain', 'uncertain')];
+  return [...listed('Flagged', 'present'), ...listed('Uncertain', 'uncertain')];
+}
+
+/** The result in a sentence or two, for viewers that show a report as text. */
+export function summaryOf({ findings, priority, unfamiliar, correction }: Analysis): string {
+  const flagged = flaggedSentences(byImportance(findings));
   return [
     `Priority: ${priority}.`,
     ...(flagged.length > 0 ? flagged : [`Nothing flagged among the ${findings.length} findings checked.`]),
