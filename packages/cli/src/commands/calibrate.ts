@@ -13,6 +13,8 @@ interface Options extends Omit<CalibrationOptions, 'policy' | 'band' | 'progress
   band: string;
 }
 
+/** A miss counts for more than a false alert, though not so much that most of the list is urgent. */
+const DEFAULT_BETA = 1.5;
 const WIDEST_BAND = 0.5;
 
 function shareOf(text: string): number {
@@ -21,7 +23,7 @@ function shareOf(text: string): number {
 
 function policyOf(text: string): ThresholdPolicy {
   const [, kind, value] = /^([a-z-]+)(?:[=:](.*))?$/.exec(text.toLowerCase()) ?? [];
-  const [beta, target] = [numberOf(value ?? '1'), shareOf(value ?? '')];
+  const [beta, target] = [value === undefined ? DEFAULT_BETA : numberOf(value), shareOf(value ?? '')];
   if (kind === 'mean' && value === undefined) return { kind };
   if (kind === 'f-score' && beta > 0) return { kind, beta };
   if (kind === 'sensitivity' && target > 0 && target <= 1) return { kind, target };

@@ -1,11 +1,11 @@
 import { callOf, findingKey, UsageError, type Manifest } from '@hilum/core';
 import { confusionOf, type Confusion } from '../evaluation/calls.ts';
 import { describeOmission, eachImage, type Omission, type Progress } from '../labels/each-image.ts';
-import { readLabelTable, type LabelRow, type TableOptions } from '../labels/label-table.ts';
+import type { LabelRow } from '../labels/label-row.ts';
+import { readLabelTable, type TableOptions } from '../labels/label-table.ts';
 import { quoted } from '../labels/sheet.ts';
 import { isTestSplit, isTrainingSplit, isTuningSplit, preferredSplits } from '../labels/splits.ts';
 import { countLabels, truthOf, type Truth, type UncertainPolicy } from '../labels/truth.ts';
-import type { Reading } from '../model/reading.ts';
 import type { AnalysisPool } from '../pool/analysis-pool.ts';
 import { column, fitManifest, type FitOptions, type Scored } from './fit-manifest.ts';
 import { checkFreeForPack, writePackCopy } from './pack-copy.ts';
@@ -103,7 +103,7 @@ export async function calibratePack(
   const omitted = await eachImage(
     table.rows,
     (file) => pool.read(file),
-    (row, { reading: { outputs, scores, sampledScores } }: { status: 'analysed'; reading: Reading }) => {
+    (row, { reading: { outputs, scores, sampledScores } }) => {
       images.push(rows.length % sampleEvery === 0 ? { outputs, scores, sampledScores } : { outputs, scores });
       rows.push(row);
     },

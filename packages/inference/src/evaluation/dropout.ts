@@ -32,12 +32,16 @@ function entropiesOf(observations: readonly Observation<Source>[], focus: readon
   return observations.map(({ findings }) => mean(focus.map((finding) => findings[finding]!.entropy)));
 }
 
-function spreadOf(observations: readonly Observation<Source>[], entropies: number[]): Omit<EntropyFigures, 'entropy'> {
+function spreadOf(
+  { familiarity }: Manifest,
+  observations: readonly Observation<Source>[],
+  entropies: number[],
+): Omit<EntropyFigures, 'entropy'> {
   const bins = entropies.map((entropy) => Math.min(HISTOGRAM_BINS - 1, Math.floor(entropy * HISTOGRAM_BINS)));
   return {
     images: observations.length,
     histogram: Array.from({ length: HISTOGRAM_BINS }, (_, index) => mean(bins.map((bin) => Number(bin === index)))),
-    unfamiliarShare: mean(observations.map(({ unfamiliar }) => Number(unfamiliar))),
+    unfamiliarShare: familiarity ? mean(observations.map(({ unfamiliar }) => Number(unfamiliar))) : NaN,
   };
 }
 
@@ -58,7 +62,7 @@ export function dropoutFigures(
   const { auroc, aurocAtEqualProbability } = signalFigures(cohort, 'variance');
   const figures = {
     kind: cohort.manifest.dropout.kind,
-    here: { ...spreadOf(observations, entropies), entropy: estimate(draws) },
+    here: { ...spreadOf(cohort.manifest, observations, entropies), entropy: estimate(draws) },
     stdByLabel: { present: meanStd(1), uncertain: meanStd(-1), absent: meanStd(0) },
     variance: { auroc, aurocAtEqualProbability },
   };
@@ -70,7 +74,7 @@ export function dropoutFigures(
     SEED,
   ).ratio(theirs);
   const elsewhere = {
-    ...spreadOf(other.observations, theirs),
+    ...spreadOf(cohort.manifest, other.observations, theirs),
     entropy: estimate(theirDraws),
     listed: other.observations.length + countOmitted(other.omitted),
     omitted: other.omitted,

@@ -1,7 +1,7 @@
 import { contains, DEFAULT_RULES, triage, type Analysis, type Finding } from '@hilum/core';
 import type { BoxesOf } from '../labels/boxes.ts';
 import { eachImage, type Omission, type Progress } from '../labels/each-image.ts';
-import type { LabelRow } from '../labels/label-table.ts';
+import type { LabelRow } from '../labels/label-row.ts';
 import type { Reading } from '../model/reading.ts';
 import type { AnalysisPool } from '../pool/analysis-pool.ts';
 
@@ -39,8 +39,7 @@ export async function observe<Row extends Source>(
   const omitted = await eachImage(
     rows,
     (path) => pool.read(path),
-    (row, { reading }: { status: 'analysed'; reading: Reading }) =>
-      observations.push(observation(row, reading, boxesOf)),
+    (row, { reading }) => observations.push(observation(row, reading, boxesOf)),
     progress,
   );
   return { observations, omitted };

@@ -1,5 +1,5 @@
 import { group } from 'd3-array';
-import type { LabelRow } from '../labels/label-table.ts';
+import type { LabelRow } from '../labels/label-row.ts';
 import { countLabels, type Truth } from '../labels/truth.ts';
 import { estimate, meanOfDraws, type Estimate } from './bootstrap.ts';
 import { confusionOf } from './calls.ts';

@@ -56,6 +56,7 @@ export async function readBoxes(
   checkSpelling(sheet, named, findings, ignore);
   const boxes = new Map<string, Box[]>();
   for (const { name, row } of named) {
+    if (name === '') throw sheet.mistake(row, 'no finding is named. Name one, or delete the row.');
     const key = keyFor(sheet.imageName(row), name);
     if (!boxes.has(key)) boxes.set(key, []);
     boxes.get(key)!.push(boxOf(sheet, row, unit));

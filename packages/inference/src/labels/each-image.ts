@@ -1,6 +1,6 @@
 import type { ReasonCode, Refused } from '@hilum/core';
 import { inOrder } from '../pool/in-order.ts';
-import type { LabelRow } from './label-table.ts';
+import type { LabelRow } from './label-row.ts';
 
 const IMAGES_IN_FLIGHT = 64;
 
@@ -21,10 +21,10 @@ function isRefused(outcome: { status: string }): outcome is Refused {
 }
 
 /** Gives each row's outcome to `keep`, in the table's order, and returns what was refused. */
-export async function eachImage<Row extends Pick<LabelRow, 'name' | 'source'>, Done extends { status: string }>(
+export async function eachImage<Row extends Pick<LabelRow, 'name' | 'source'>, Outcome extends { status: string }>(
   rows: readonly Row[],
-  work: (path: string) => Promise<Done | Refused>,
-  keep: (row: Row, outcome: Done) => void,
+  work: (path: string) => Promise<Outcome>,
+  keep: (row: Row, outcome: Exclude<Outcome, Refused>) => void,
   progress?: Progress,
 ): Promise<Omission[]> {
   const omissions = new Map<ReasonCode, Omission>();
@@ -41,7 +41,7 @@ export async function eachImage<Row extends Pick<LabelRow, 'name' | 'source'>, D
         const omission = omissions.get(reason.code) ?? { status, ...reason, count: 0, images: [] };
         omission.count = omission.images.push(row.name);
         omissions.set(reason.code, omission);
-      } else keep(row, outcome);
+      } else keep(row, outcome as Exclude<Outcome, Refused>);
       shown?.advance();
     }
   } finally {

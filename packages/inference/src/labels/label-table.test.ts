@@ -151,6 +151,17 @@ test('takes a table with no labels, and counts a repeated row once', async () =>
   expect(notes).toEqual([expect.stringContaining('counted once: 1')]);
 });
 
+test('says when a row has no label at all, and when a patient is in two splits', async () => {
+  const table = 'name,labels,split,patient\na.png,,test,1\nb.png,Mass,train,1\nc.png,Mass,test,2\n';
+  const { notes } = await read(table, { split: 'test' });
+  expect(notes).toEqual([expect.stringContaining('no finding: 1'), expect.stringMatching(/another split.*: 1/)]);
+});
+
+test('leaves out a column whose heading means something else here', async () => {
+  const table = 'name,label,weight,Mass\na.png,3,70 kg,1\n';
+  expect(await labelsOf(table, { ignore: ['Label', 'weight'] })).toEqual([[1]]);
+});
+
 test('leaves out a lookalike when told to', async () => {
   const table = 'name,labels\na.png,Pericardial effusion\nb.png,"effusion, pleural thickening"\n';
   expect(await labelsOf(table, { findings: FINDINGS, ignore: ['pericardial effusion'] })).toEqual([

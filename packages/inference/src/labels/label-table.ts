@@ -1,42 +1,11 @@
-import { findingKey, refused, UsageError, type FindingSpec, type Refused } from '@hilum/core';
+import { findingKey, UsageError, type FindingSpec } from '@hilum/core';
 import { locateImages } from './image-files.ts';
 import { columnMarks, listedMarks, type Label, type Marks } from './marks.ts';
-import { IMAGE_HEADINGS, keyOf, numberOf, quoted, readSheet, type Sheet, type SheetRow } from './sheet.ts';
+import { detailsOf, HEADINGS, patientOf, splitOf, type LabelRow, type LabelSheet } from './label-row.ts';
+import { quoted, readSheet, type SheetRow } from './sheet.ts';
 import { checkSpelling, meansNoFinding, PUBLIC_FINDINGS } from './spelling.ts';
 
-const HEADINGS = {
-  name: IMAGE_HEADINGS,
-  labels: ['labels', 'findinglabels', 'findings', 'findinglabel', 'finding', 'label'],
-  uncertain: ['uncertain', 'uncertainlabels'],
-  split: ['split'],
-  weight: ['weight'],
-  patient: ['patient', 'patientid', 'subjectid'],
-  view: ['view', 'viewposition', 'appa'],
-  projection: ['frontallateral'],
-  age: ['age', 'patientage'],
-  sex: ['sex', 'gender', 'patientsex', 'patientgender'],
-  followUp: ['followup'],
-};
-
-type LabelSheet = Sheet<keyof typeof HEADINGS>;
 type Wanted = readonly Pick<FindingSpec, 'name' | 'parent'>[];
-
-export interface LabelRow {
-  name: string;
-  /** The image's file, or why it will not be read. */
-  source: string | Refused;
-  patient: string;
-  /** In lower case. */
-  split?: string;
-  weight?: number;
-  view?: string;
-  age?: number;
-  sex?: 'F' | 'M';
-  /** In the order of the table's `findings`. */
-  labels: Label[];
-  /** Every column but the name, labels, patient, split and weight, by its heading. */
-  extra: Record<string, string>;
-}
 
 export interface LabelTable {
   findings: string[];
@@ -75,33 +44,6 @@ function aligner(marks: Marks, wanted: Wanted): (labels: Label[]) => Label[] {
   return (labels) => sources.map((from) => anyOf(from.map((index) => labels[index] ?? null)));
 }
 
-function weightOf(sheet: LabelSheet, row: SheetRow): number | undefined {
-  const cell = sheet.cell(row, 'weight');
-  if (cell === '') return undefined;
-  if (numberOf(cell) >= 0) return numberOf(cell);
-  throw sheet.mistake(row, `the weight ${quoted(cell)} is not a number of 0 or more. Correct it, or leave it blank.`);
-}
-
-/** The first release of ChestX-ray14 writes ages as DICOM does, "058Y", and a few are in the hundreds. */
-function ageOf(cell: string): number | undefined {
-  const age = numberOf(cell.replace(/\s*y(ears?)?$/i, ''));
-  return age >= 0 && age <= 120 ? age : undefined;
-}
-
-function sexOf(cell: string): LabelRow['sex'] {
-  if (/^(f|female|w|woman)$/i.test(cell)) return 'F';
-  return /^(m|male|man)$/i.test(cell) ? 'M' : undefined;
-}
-
-/** CheXpert and ChestX-ray14 put the patient in the image's name. */
-function patientOf(sheet: LabelSheet, row: SheetRow, name: string): string {
-  return sheet.cell(row, 'patient') || (/patient\d+(?=\/)|\b\d{8}(?=_\d{3}\.)/.exec(name)?.[0] ?? name);
-}
-
-function splitOf(sheet: LabelSheet, row: SheetRow): string {
-  return sheet.cell(row, 'split').toLowerCase();
-}
-
 function chosenSplits({ file }: LabelSheet, splits: string[], choice: TableOptions['split']): string[] {
   if (choice === undefined) return splits;
   if (typeof choice === 'function') return choice(splits);
@@ -132,22 +74,25 @@ function distinctRows(sheet: LabelSheet, marks: Marks): number[] {
   return [...first.values()];
 }
 
-function sourceOf(sheet: LabelSheet, row: SheetRow, path: string | undefined): LabelRow['source'] {
-  if (
-    [sheet.cell(row, 'projection'), sheet.cell(row, 'view')].some((view) => /^(lat|lateral|ll|rl)$/.test(keyOf(view)))
-  ) {
-    return refused({ code: 'lateral-view', message: 'The table says that this is a lateral view.' });
-  }
-  return path ?? refused({ code: 'unreadable-file', message: `The file on line ${row.line} was not found.` });
+/** How many of the rows' patients appear under more than one split of the whole table. */
+function countShared(sheet: LabelSheet, rows: readonly LabelRow[]): number {
+  const splitByPatient = new Map(rows.map(({ patient, split = '' }) => [patient, split]));
+  const shared = sheet.rows.flatMap((row) => {
+    const patient = patientOf(sheet, row);
+    const split = splitOf(sheet, row);
+    return (splitByPatient.get(patient) ?? split) === split ? [] : patient;
+  });
+  return new Set(shared).size;
 }
 
 /** Reads Hilum's, ChestX-ray14's and CheXpert's label tables, and finds their images. */
 export async function readLabelTable(path: string, options: TableOptions = {}): Promise<LabelTable> {
-  const sheet = await readSheet(path, HEADINGS);
+  const sheet = await readSheet(path, HEADINGS, options.ignore);
   const ignored = new Set(options.ignore?.map(findingKey));
   const asked = options.findings?.map(({ name }) => name);
-  const marks = sheet.columns.labels === undefined ? columnMarks(sheet, asked ?? [], ignored) : listedMarks(sheet);
-  const named = marks.findings.filter(({ name }) => !ignored.has(findingKey(name)) && !meansNoFinding(name));
+  const marks =
+    sheet.columns.labels === undefined ? columnMarks(sheet, asked ?? [], ignored) : listedMarks(sheet, ignored);
+  const named = marks.findings.filter(({ name }) => !meansNoFinding(name));
   checkSpelling(sheet, named, asked ?? PUBLIC_FINDINGS);
   const wanted = options.findings ?? named;
   const align = aligner(marks, wanted);
@@ -158,31 +103,21 @@ export async function readLabelTable(path: string, options: TableOptions = {}): 
   const kept = distinct.filter((index) => chosen.has(splitOf(sheet, sheet.rows[index]!)));
   const names = kept.map((index) => sheet.imageName(sheet.rows[index]!));
   const paths = locateImages(names, path, options.images);
-  const { columns, header } = sheet;
-  const read = new Set([columns.name, columns.patient, columns.split, columns.weight, ...marks.columns]);
-  const others = [...header.cells.entries()].filter(([column, heading]) => heading !== '' && !read.has(column));
-
-  const rows = kept.map((index, position): LabelRow => {
-    const row = sheet.rows[index]!;
-    return {
-      name: names[position]!,
-      source: sourceOf(sheet, row, paths[position]),
-      patient: patientOf(sheet, row, names[position]!),
-      split: splitOf(sheet, row) || undefined,
-      weight: weightOf(sheet, row),
-      view: keyOf(sheet.cell(row, 'view')).toUpperCase() || undefined,
-      age: ageOf(sheet.cell(row, 'age')),
-      sex: sexOf(sheet.cell(row, 'sex')),
-      labels: align(marks.labels[index]!),
-      extra: Object.fromEntries(others.map(([column, heading]) => [heading, row.cells[column] ?? ''])),
-    };
-  });
+  const rows = kept.map((index, position) => ({
+    ...detailsOf(sheet, sheet.rows[index]!, paths[position], marks.columns),
+    labels: align(marks.labels[index]!),
+  }));
 
   const wantedKeys = new Set(wanted.map(({ name }) => findingKey(name)));
   const unused = named.filter(({ name }) => !wantedKeys.has(findingKey(name))).map(({ name }) => quoted(name));
   const repeats = sheet.rows.length - distinct.length;
+  const isBlank = ({ cells }: SheetRow): boolean => marks.columns.every((column) => !cells[column]);
+  const blanks = named.length === 0 ? 0 : kept.filter((index) => isBlank(sheet.rows[index]!)).length;
+  const shared = countShared(sheet, rows);
   const notes = [
     unused.length > 0 && `Labels that are not among the findings in use were left out: ${unused.join(', ')}.`,
+    blanks > 0 && `Rows with no label at all were read as having no finding: ${blanks}. Write ? for "not labelled".`,
+    shared > 0 && `Patients who are also in another split, which flatters any figure: ${shared}.`,
     repeats > 0 && `Rows that repeat an earlier row were counted once: ${repeats}.`,
   ].filter((note) => note !== false);
   const findings = wanted.map(({ name }) => name);

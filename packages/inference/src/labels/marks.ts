@@ -33,7 +33,7 @@ function labelOf(cell: string): Label | undefined {
   return ([1, 0, -1] as const).find((label) => label === numberOf(cell));
 }
 
-export function namesIn(list: string): string[] {
+function namesIn(list: string): string[] {
   return list
     .split(/[|;,\n]/)
     .map((name) => name.replace(/^[\s['"]+|[\s\]'"]+$/g, ''))
@@ -41,7 +41,7 @@ export function namesIn(list: string): string[] {
 }
 
 /** One column lists each image's findings, and another may list the uncertain ones. */
-export function listedMarks(sheet: LabelSheet): Marks {
+export function listedMarks(sheet: LabelSheet, ignored: ReadonlySet<string>): Marks {
   const seen = new Map<string, { name: string; row: SheetRow }>();
   const listed = sheet.rows.map((row) => {
     const list = sheet.exactCell(row, 'labels');
@@ -54,13 +54,14 @@ export function listedMarks(sheet: LabelSheet): Marks {
     }
     const marks = new Map<string, Label>();
     for (const name of [...present, ...uncertain]) {
+      const key = findingKey(name);
+      if (ignored.has(key)) continue;
       if (labelOf(name) !== undefined) {
         throw sheet.mistake(
           row,
-          `${quoted(name)} is not a finding. List findings by name, or head the column with the finding's name.`,
+          `${quoted(name)} is not a finding. List findings by name, head the column with its finding, or leave the column out with --ignore.`,
         );
       }
-      const key = findingKey(name);
       marks.set(key, uncertain.includes(name) ? -1 : 1);
       if (!seen.has(key)) seen.set(key, { name: usualSpelling(name), row });
     }

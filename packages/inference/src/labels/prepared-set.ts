@@ -1,10 +1,11 @@
 import { closeSync, mkdirSync, mkdtempSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PREPARED_SIDE, UsageError } from '@hilum/core';
+import { messageOf, PREPARED_SIDE, UsageError } from '@hilum/core';
 import { chestTemplate, matchTemplate } from '../preprocess/crop.ts';
 import type { AnalysisPool } from '../pool/analysis-pool.ts';
 import { describeOmission, eachImage, type Omission, type Progress } from './each-image.ts';
-import type { LabelRow, LabelTable } from './label-table.ts';
+import type { LabelRow } from './label-row.ts';
+import type { LabelTable } from './label-table.ts';
 
 const IMAGE_BYTES = PREPARED_SIDE ** 2;
 
@@ -19,6 +20,15 @@ function* templateImages(file: number, rows: readonly LabelRow[]): Generator<Uin
   for (const [index, { split }] of rows.entries()) if (!hasTrain || split === 'train') yield imageAt(file, index);
 }
 
+function draftIn(out: string): string {
+  try {
+    mkdirSync(out, { recursive: true });
+    return mkdtempSync(join(out, '.draft-'));
+  } catch (error) {
+    throw new UsageError(`--out needs a folder that can be written to: ${messageOf(error)}`);
+  }
+}
+
 /** Writes `images.u8` and `index.json` for the trainer. Earlier ones are replaced only once both are whole. */
 export async function writePreparedSet(
   table: LabelTable,
@@ -26,15 +36,14 @@ export async function writePreparedSet(
   out: string,
   progress?: Progress,
 ): Promise<{ prepared: number; omitted: Omission[] }> {
-  mkdirSync(out, { recursive: true });
-  const draft = mkdtempSync(join(out, '.draft-'));
+  const draft = draftIn(out);
   const file = openSync(join(draft, 'images.u8'), 'w+');
   try {
     const kept: LabelRow[] = [];
     const omitted = await eachImage(
       table.rows,
       (path) => pool.prepare(path),
-      (row, { pixels }: { status: 'prepared'; pixels: Uint8Array }) => {
+      (row, { pixels }) => {
         writeFileSync(file, pixels);
         kept.push(row);
       },

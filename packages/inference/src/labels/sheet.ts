@@ -24,7 +24,10 @@ export interface SheetRow {
 }
 
 export function keyOf(text: string): string {
-  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Quotes a user's text for a message, with control characters made visible. */
@@ -34,7 +37,7 @@ export function quoted(text: string): string {
 
 /** A number with a decimal point or comma, or NaN. */
 export function numberOf(text: string): number {
-  const plain = text.replace('−', '-').replace(',', '.');
+  const plain = text.normalize('NFKC').replace('−', '-').replace(',', '.');
   return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
 }
 
@@ -48,7 +51,8 @@ export class Sheet<Role extends string> {
   ) {}
 
   cell(row: SheetRow, role: Role | 'name'): string {
-    return row.cells[this.columns[role] ?? -1] ?? '';
+    const column: number | undefined = this.columns[role];
+    return column === undefined ? '' : (row.cells[column] ?? '');
   }
 
   /** A cell that must match something else letter for letter. */
@@ -145,7 +149,11 @@ function checkShape(sheet: Sheet<string>, separator: string): void {
   if (sheet.rows.length === 0) throw new UsageError(`${sheet.file} has a header but no rows.`);
 }
 
-export async function readSheet<Role extends string>(path: string, headings: Headings<Role>): Promise<Sheet<Role>> {
+export async function readSheet<Role extends string>(
+  path: string,
+  headings: Headings<Role>,
+  ignore: readonly string[] = [],
+): Promise<Sheet<Role>> {
   const file = basename(path);
   const lines = (await textOf(path)).split(/\r{0,2}\n|\r/, MAX_LINES + 1);
   if (lines.length > MAX_LINES) throw new UsageError(`${file} has over ${MAX_LINES} lines. Divide it.`);
@@ -157,7 +165,7 @@ export async function readSheet<Role extends string>(path: string, headings: Hea
   }
   const { separator, header } = found;
   const rows = rowsUnder(header, separator, lines, file);
-  const keys = header.cells.map(keyOf);
+  const keys = header.cells.map(keyOf).map((key) => (ignore.map(keyOf).includes(key) ? '' : key));
   const columns = Object.entries<readonly string[]>(headings).map(([role, names]) => [
     role,
     names.map((name) => keys.indexOf(name)).find((column) => column >= 0),

@@ -1,4 +1,4 @@
-import type { LabelRow } from './label-table.ts';
+import type { LabelRow } from './label-row.ts';
 
 export const UNCERTAIN_POLICIES = ['absent', 'present', 'ignore'] as const;
 export type UncertainPolicy = (typeof UNCERTAIN_POLICIES)[number];

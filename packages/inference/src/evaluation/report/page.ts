@@ -24,6 +24,7 @@ th, td { padding: .22rem .5rem; border-bottom: 1px solid #e3e7ec; text-align: ri
 thead th { border-color: #1b2430 }
 th:first-child { padding-left: 0; text-align: left }
 tbody th { font-weight: normal }
+#findings tr:has(td:empty) > * { background: #f1f5f9; font-weight: 600 }
 figure { margin: 1.4rem 0 0; break-inside: avoid }
 figcaption { margin-bottom: .3rem; font-size: 13px; font-weight: 600 }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, 164px); gap: .5rem .8rem }

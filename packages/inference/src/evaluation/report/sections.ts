@@ -43,9 +43,12 @@ export function contenderName({ kind, name, method }: Contender): string {
   return method === undefined || kind === 'member' ? subject : `${subject}, ${method}`;
 }
 
-/** A member or a family of one classifier would only repeat that classifier's row. */
+/** Less those that would only repeat a row: a member or a family of one classifier, and a pack's only family. */
 export function distinctContenders({ comparison }: Evaluation): Contender[] {
-  return comparison.filter(({ kind, method }) => kind === 'classifier' || method !== undefined);
+  const families = new Set(comparison.filter(({ kind }) => kind === 'family').map(({ name }) => name));
+  return comparison.filter(
+    ({ kind, method }) => kind === 'classifier' || (method !== undefined && (kind !== 'family' || families.size > 1)),
+  );
 }
 
 export function labelledFindings({ findings }: Evaluation): Evaluation['findings'] {
@@ -53,7 +56,7 @@ export function labelledFindings({ findings }: Evaluation): Evaluation['findings
 }
 
 function signed(value: number): string {
-  return decimal(value).replace(/^(?=\d)|^-(?=0\.000)/, '+');
+  return decimal(value, 4).replace(/^(?=\d)|^-(?=0\.0000)/, '+');
 }
 
 function findingsSection(evaluation: Evaluation): Section {
@@ -178,7 +181,7 @@ function dropoutSection({ dropout }: Evaluation): Section {
     const cells = dropout.map(cellOf).filter((cell) => cell !== undefined);
     return cells.length > 0 ? [[name, ...cells]] : [];
   };
-  const { here, elsewhere } = dropout[0]!;
+  const { elsewhere } = dropout[0]!;
   const change = (rise: Estimate): string => {
     if (rise.low > 0) return 'rises';
     return rise.high < 0 ? 'falls' : 'is not shown to rise';
@@ -191,6 +194,8 @@ function dropoutSection({ dropout }: Evaluation): Section {
       ...row('Entropy here, in bits', (figures) => withInterval(figures.here.entropy)),
       ...row('Entropy elsewhere', (figures) => figures.elsewhere && withInterval(figures.elsewhere.entropy)),
       ...row('Rise elsewhere', (figures) => figures.elsewhere && withInterval(figures.elsewhere.rise, signed)),
+      ...row('Unfamiliar here', ({ here }) => percent(here.unfamiliarShare)),
+      ...row('Unfamiliar elsewhere', (figures) => figures.elsewhere && percent(figures.elsewhere.unfamiliarShare)),
       ...row('Standard deviation, labelled absent', ({ stdByLabel }) => decimal(stdByLabel.absent)),
       ...row('Standard deviation, labelled uncertain', ({ stdByLabel }) => decimal(stdByLabel.uncertain)),
       ...row('Standard deviation, labelled present', ({ stdByLabel }) => decimal(stdByLabel.present)),
@@ -199,12 +204,9 @@ function dropoutSection({ dropout }: Evaluation): Section {
     remarks: elsewhere
       ? [
           `Entropy ${change(elsewhere.rise)} on the other images, of which ${elsewhere.images} of ${elsewhere.listed} were analysed.`,
-          `Unfamiliar: ${percent(here.unfamiliarShare)} of the images here, and ${percent(elsewhere.unfamiliarShare)} elsewhere.`,
           ...elsewhere.omitted.map((omission) => `Elsewhere, ${describeOmission(omission)}`),
         ]
-      : [
-          `Unfamiliar: ${percent(here.unfamiliarShare)} of the images. Add --elsewhere to compare with another hospital's.`,
-        ],
+      : ["Add --elsewhere to see whether entropy rises on another hospital's images."],
   };
 }
 
