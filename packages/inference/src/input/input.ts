@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readFileSync, constants } from 'node:fs';
 import { messageOf, Refusal } from '@hilum/core';
-import { decodeGrey, LIMITS, readDicom, selectImage } from '@hilum/dicom';
-import type { GreyImage, SelectionRules, SourceImage } from '@hilum/dicom';
+import { decodeGrey, LIMITS, overLimit, readDicom, selectImage } from '@hilum/dicom';
+import type { GreyImage, ReduceOptions, SelectionRules, SourceImage } from '@hilum/dicom';
 import { decodePicture, isPicture } from './picture.ts';
 
 /** A DICOM, PNG or JPEG file: its path, or its bytes. */
@@ -10,7 +10,7 @@ export type Input = string | Uint8Array;
 export interface OpenedInput {
   /** Absent for a PNG or a JPEG. */
   source?: SourceImage;
-  decode: (options?: { minSide?: number }) => Promise<GreyImage>;
+  decode: (options?: ReduceOptions) => Promise<GreyImage>;
 }
 
 function readBytes(path: string): Uint8Array {
@@ -25,9 +25,7 @@ function readBytes(path: string): Uint8Array {
   try {
     const stats = fstatSync(file);
     if (!stats.isFile()) throw new Refusal('unreadable-file', 'This is not a regular file.');
-    if (stats.size > LIMITS.bytes) {
-      throw new Refusal('over-limit', `The file has ${stats.size} bytes; the limit is ${LIMITS.bytes}.`);
-    }
+    if (stats.size > LIMITS.bytes) throw overLimit('bytes');
     return readFileSync(file);
   } finally {
     closeSync(file);
