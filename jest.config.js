@@ -2,7 +2,7 @@
 const ESM_ONLY = ['@remix-run', '@exodus/bytes', 'd3-array', 'internmap', 'p-limit', 'yocto-queue'];
 
 export default {
-  roots: ['<rootDir>/packages', '<rootDir>/services', '<rootDir>/test'],
+  roots: ['<rootDir>/packages', '<rootDir>/services', '<rootDir>/extension', '<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/test/support/environment.cjs',
   testTimeout: 120_000,

@@ -20,3 +20,5 @@ await build({
   external: Object.keys(dependencies),
   logLevel: 'warning',
 });
+
+await import('../extension/build.js');

@@ -1,0 +1,81 @@
+import { EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
+import type { AppConfig, Mode } from './ohif/types.ts';
+import { withOurHotkeys } from './reading/commands.ts';
+import { HANDLER_ID, PROTOCOL_ID } from './reading/studies.ts';
+import { beginVisit } from './reading/visit.ts';
+
+const MODE_ID = '@hilum/mode';
+
+/** OHIF's tools, less those for volumes, cine and ultrasound. */
+const TOOLBAR = {
+  primary: ['MeasurementTools', 'Zoom', 'Pan', 'WindowLevel', 'Magnify', 'invert', 'Reset', 'Layout', 'MoreTools'],
+  MoreTools: [
+    'rotate-right',
+    'flipHorizontal',
+    'WindowLevelRegion',
+    'Angle',
+    'CobbAngle',
+    'Probe',
+    'CalibrationLine',
+    'Capture',
+    'TagBrowser',
+  ],
+  'viewportActionMenu.topLeft': [],
+};
+
+const LAYOUT = {
+  leftPanelInitialExpandedWidth: 165,
+  rightPanels: [`${EXTENSION_ID}.panelModule.findings`],
+  rightPanelClosed: false,
+  rightPanelInitialExpandedWidth: 340,
+  rightPanelMinimumExpandedWidth: 300,
+};
+
+/** OHIF's basic viewer, with our panel, overlays and keys. */
+function triageMode(basic: Mode): object {
+  const [route] = basic.routes;
+  let endVisit: (() => void) | undefined;
+  return {
+    ...basic,
+    id: MODE_ID,
+    routeName: paths.viewer.slice(1),
+    displayName: 'Chest triage',
+    hide: false,
+    modeModalities: ['CR', 'DX'],
+    hangingProtocol: PROTOCOL_ID,
+    sopClassHandlers: [HANDLER_ID, ...basic.sopClassHandlers],
+    toolbarSections: [...basic.toolbarSections, TOOLBAR],
+    modeCustomizations: { 'ohif.hotkeyBindings': { $apply: withOurHotkeys } },
+    routes: [
+      {
+        ...route,
+        layoutInstance: { ...route.layoutInstance, props: { ...route.layoutInstance.props, ...LAYOUT } },
+        init({ studyInstanceUIDs: [studyUid] }: { studyInstanceUIDs: [string] }): void {
+          endVisit?.();
+          endVisit = beginVisit(studyUid);
+        },
+      },
+    ],
+    onModeInit({ appConfig }: { appConfig: AppConfig }): void {
+      // OHIF has made its routes by now, so this only gives its header the arrow that leads back to our list.
+      if (hasOrchestrator()) appConfig.showStudyList = true;
+    },
+    onModeExit(context: unknown): void {
+      endVisit?.();
+      endVisit = undefined;
+      basic.onModeExit.call(this, context);
+    },
+  };
+}
+
+export default {
+  id: MODE_ID,
+  async modeFactory({
+    loadModules,
+  }: {
+    loadModules: (ids: string[]) => Promise<[{ modeInstance: Mode }]>;
+  }): Promise<object> {
+    const [basic] = await loadModules(['@ohif/mode-basic']);
+    return triageMode(basic.modeInstance);
+  },
+};

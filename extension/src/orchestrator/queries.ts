@@ -1,0 +1,86 @@
+import {
+  DEFAULT_RULES,
+  monitoringSchema,
+  sessionSchema,
+  studySchema,
+  verdictSchema,
+  worklistCountsSchema,
+  worklistPageSchema,
+  worklistRowSchema,
+} from '@hilum/core';
+import type { Call, Monitoring, MonitoringQuery, Session, Study, TriageRule } from '@hilum/core';
+import type { WorklistPage, WorklistRow, WorklistSearch } from '@hilum/core';
+import { QueryClient, queryOptions, type UseQueryOptions } from '@tanstack/react-query';
+import pLimit from 'p-limit';
+import { ApiError, call } from './api.ts';
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The update stream says when something has changed. A hospital's network may well count as offline.
+    queries: { staleTime: Infinity, retry: false, networkMode: 'always' },
+  },
+});
+
+export const sessionQuery = queryOptions({
+  queryKey: ['session'],
+  queryFn: (): Promise<Session> => call(sessionSchema, 'GET', 'session'),
+  gcTime: Infinity,
+});
+
+export const countsQuery = queryOptions({
+  queryKey: ['worklist', 'counts'],
+  queryFn: () => call(worklistCountsSchema, 'GET', 'worklist/counts'),
+});
+
+/** The site's rules, where they are known. */
+export function triageRules(): readonly TriageRule[] {
+  return queryClient.getQueryData(sessionQuery.queryKey)?.rules ?? DEFAULT_RULES;
+}
+
+const studyPath = (studyUid: string): string => `studies/${encodeURIComponent(studyUid)}`;
+
+async function fetchStudy(studyUid: string): Promise<Study | null> {
+  try {
+    return await call(studySchema, 'GET', studyPath(studyUid));
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return null;
+    throw error;
+  }
+}
+
+/** Null for a study that the orchestrator has not seen. */
+export function studyQuery(studyUid: string): UseQueryOptions<Study | null> {
+  return { queryKey: ['study', studyUid], queryFn: () => fetchStudy(studyUid), gcTime: 10_000 };
+}
+
+export function fetchWorklist(search: Partial<WorklistSearch>): Promise<WorklistPage> {
+  return call(worklistPageSchema, 'POST', 'worklist/search', search);
+}
+
+export function fetchMonitoring({ days, device }: MonitoringQuery): Promise<Monitoring> {
+  const query = new URLSearchParams({ days: String(days), ...(device !== undefined && { device }) });
+  return call(monitoringSchema, 'GET', `monitoring?${query.toString()}`);
+}
+
+/** Quick key presses must reach the server in the order in which they were made. */
+const inTurn = pLimit(1);
+
+export function sendReadMark(studyUid: string, read: boolean): Promise<WorklistRow> {
+  return inTurn(() => call(worklistRowSchema, read ? 'PUT' : 'DELETE', `${studyPath(studyUid)}/read`));
+}
+
+export function sendRetry(studyUid: string): Promise<WorklistRow> {
+  return call(worklistRowSchema, 'POST', `${studyPath(studyUid)}/retry`);
+}
+
+export function sendVerdict(
+  { studyUid, sopInstanceUid }: { studyUid: string; sopInstanceUid: string },
+  finding: string,
+  verdict: Call | null,
+): Promise<void> {
+  return inTurn(async () => {
+    const body = { sopInstanceUid, finding, verdict };
+    const verdicts = await call(verdictSchema.array(), 'POST', `${studyPath(studyUid)}/verdicts`, body);
+    queryClient.setQueryData<Study | null>(studyQuery(studyUid).queryKey, (study) => study && { ...study, verdicts });
+  });
+}

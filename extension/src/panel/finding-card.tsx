@@ -1,0 +1,127 @@
+import { findingLabel, type Call, type Finding, type Study } from '@hilum/core';
+import { Check, ChevronDown, ChevronRight, CircleHelp, Flag, Minus, Plus, X, type LucideIcon } from 'lucide-react';
+import { useEffect, useRef, type ReactElement } from 'react';
+import { isOwn, judge, keyOf, verdictsOn } from '../reading/commands.ts';
+import { earlierCall, type Prior } from '../reading/prior.ts';
+import type { DatedReport } from '../reading/reports.ts';
+import { selectedFinding, useReading } from '../reading/store.ts';
+import { moment, percent } from '../ui/format.ts';
+import { Change } from './change.tsx';
+import { CommandButton } from './command-button.tsx';
+import { Members } from './members.tsx';
+import { Scale, spreadOf } from './scale.tsx';
+
+const ICONS = { present: Flag, uncertain: CircleHelp, absent: Minus };
+const CALL_WORDS = { present: 'Flagged', uncertain: 'Uncertain', absent: 'Not flagged' };
+
+/** For each of the model's calls: what a reader can answer, and how it then reads. */
+const ANSWERS: Record<Call, { verdict: Call; action: string; done: string; icon: LucideIcon }[]> = {
+  present: [
+    { verdict: 'present', action: 'Accept', done: 'Accepted', icon: Check },
+    { verdict: 'absent', action: 'Reject', done: 'Rejected', icon: X },
+  ],
+  uncertain: [
+    { verdict: 'present', action: 'Present', done: 'Marked present', icon: Check },
+    { verdict: 'absent', action: 'Absent', done: 'Marked absent', icon: X },
+  ],
+  absent: [{ verdict: 'present', action: 'Add', done: 'Added', icon: Plus }],
+};
+
+interface FindingCardProps {
+  finding: Finding;
+  report: DatedReport;
+  /** Without it there is nowhere to keep a verdict. */
+  study?: Study | null;
+  prior?: Prior | null;
+}
+
+export function FindingCard({ finding, report, study, prior }: FindingCardProps): ReactElement {
+  const { name, call, probability, threshold, band } = finding;
+  const selected = useReading((reading) => selectedFinding(reading) === finding);
+  const membersShown = useReading((reading) => reading.membersShown);
+  const card = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (selected) card.current?.scrollIntoView({ block: 'nearest' });
+  }, [selected]);
+
+  const Icon = ICONS[call];
+  const label = findingLabel(name);
+  const before = earlierCall(prior, name);
+  const verdicts = verdictsOn(study, report, name);
+  const own = verdicts.find(isOwn)?.verdict;
+  const isBrief = call === 'absent' && !selected;
+
+  const answers = study && (
+    <span className="h-answers">
+      {ANSWERS[call].map(({ verdict, action, icon: AnswerIcon }) => (
+        <button
+          key={verdict}
+          className="h-button"
+          data-verdict={verdict}
+          aria-label={`${action}: ${label}`}
+          aria-pressed={own === verdict}
+          title={
+            own === verdict
+              ? 'Press again to withdraw'
+              : `${action} (${keyOf(verdict === 'present' ? 'hilumAccept' : 'hilumReject')})`
+          }
+          onClick={() => judge(report, finding, verdict)}
+        >
+          <AnswerIcon size={13} /> {action}
+        </button>
+      ))}
+    </span>
+  );
+
+  return (
+    <li
+      ref={card}
+      className="h-finding"
+      data-call={call}
+      data-selected={selected}
+      onClick={() => useReading.setState({ selected: name })}
+    >
+      <div className="h-line">
+        <button className="h-finding-name" aria-current={selected}>
+          <Icon size={14} />
+          <span className="h-clipped">{label}</span>
+          <span className={call === 'uncertain' ? 'h-call' : 'h-unseen'}>{CALL_WORDS[call]}</span>
+          <span className="h-probability">
+            {percent(probability)}
+            {!isBrief && (
+              <small title="Spread over the Monte Carlo dropout samples, in points"> {spreadOf(finding)}</small>
+            )}
+          </span>
+        </button>
+        {call === 'absent' && answers}
+      </div>
+      {!isBrief && <Scale finding={finding} />}
+      {!isBrief && (
+        <div className="h-line h-apart h-small h-muted">
+          {before ? <Change now={finding} before={before} /> : <span>Threshold {percent(threshold)}</span>}
+          {call !== 'absent' && answers}
+        </div>
+      )}
+      {verdicts.map(({ readerId, verdict, by, at }) => (
+        <p key={readerId} className="h-verdict h-small">
+          {ANSWERS[call].find((answer) => answer.verdict === verdict)?.done ?? `Marked ${verdict}`} by <bdi>{by}</bdi>,{' '}
+          {moment(at)}
+        </p>
+      ))}
+      {selected && (
+        <div className="h-finding-more h-small">
+          <div className="h-line h-apart">
+            <span className="h-muted">
+              Uncertain {percent(band.low).replace('%', '')}–{percent(band.high)}
+              {before && `, threshold ${percent(threshold)}`}
+            </span>
+            <CommandButton command="hilumMembers" variant="ghost" aria-expanded={membersShown}>
+              {membersShown ? <ChevronDown size={13} /> : <ChevronRight size={13} />} Models
+            </CommandButton>
+          </div>
+          {membersShown && <Members finding={finding} />}
+        </div>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,39 @@
+import type { Finding } from '@hilum/core';
+import type { ReactElement } from 'react';
+import { percent } from '../ui/format.ts';
+
+const FAMILY_NAMES: Partial<Record<string, string>> = { head: 'Network', forest: 'Forest', xgboost: 'XGBoost' };
+
+export function Members({ finding: { members } }: { finding: Finding }): ReactElement {
+  const parts = Object.keys(members).map((key) => key.split('/'));
+  const [names, families] = [0, 1].map((part) => [...new Set(parts.map((key) => key[part] ?? ''))]) as [
+    string[],
+    string[],
+  ];
+  return (
+    <table className="h-members">
+      <caption>Each model’s own score, before calibration</caption>
+      <thead>
+        <tr>
+          <td />
+          {families.map((family) => (
+            <th key={family} scope="col">
+              {FAMILY_NAMES[family] ?? family}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {names.map((name) => (
+          <tr key={name}>
+            <th scope="row">{name}</th>
+            {families.map((family) => {
+              const score = members[`${name}/${family}`];
+              return <td key={family}>{score === undefined ? '–' : percent(score)}</td>;
+            })}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

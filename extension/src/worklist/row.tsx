@@ -1,0 +1,168 @@
+import { findingLabel, type WorklistRow } from '@hilum/core';
+import { Check, CircleAlert, CircleSlash, Clock, EyeOff, LoaderCircle, RotateCw, Undo2 } from 'lucide-react';
+import { memo, type MouseEvent, type ReactElement } from 'react';
+import { attempt, navigate, studyPath } from '../ohif/host.ts';
+import { markRead, retry } from '../orchestrator/updates.ts';
+import { PriorityBadge, UncertainBadge } from '../ui/badges.tsx';
+import { ageOf, capitalised, dicomDate, moment, percent, personName, waitingTime } from '../ui/format.ts';
+import { Link } from '../ui/link.tsx';
+
+const STATE_ICONS = { pending: LoaderCircle, skipped: CircleSlash, failed: CircleAlert };
+const MAX_FINDINGS = 4;
+
+export const rowId = (studyUid: string): string => `hilum-row-${studyUid}`;
+
+export function toggleRead({ studyUid, read }: WorklistRow): void {
+  attempt('The study could not be marked', markRead(studyUid, !read));
+}
+
+export function retryRow({ studyUid, state }: WorklistRow): void {
+  if (state === 'failed') attempt('Could not try again', retry(studyUid));
+}
+
+function StateBadge({ state }: { state: keyof typeof STATE_ICONS }): ReactElement {
+  const Icon = STATE_ICONS[state];
+  return (
+    <span className="h-badge" data-tone={state}>
+      <Icon size={13} /> {capitalised(state)}
+    </span>
+  );
+}
+
+function Findings({ row: { findings, uncertain, priority } }: { row: WorklistRow }): ReactElement {
+  const described = findings.map(({ name, call, probability }) => ({
+    name,
+    call,
+    label: findingLabel(name) + (call === 'uncertain' ? '?' : ''),
+    figure: percent(probability),
+  }));
+  const rest = described.slice(MAX_FINDINGS);
+  return (
+    <>
+      {uncertain && <UncertainBadge />}
+      {described.slice(0, MAX_FINDINGS).map(({ name, call, label, figure }) => (
+        <span key={name} className="h-chip" data-call={call}>
+          {label} <small>{figure}</small>
+        </span>
+      ))}
+      {rest.length > 0 && (
+        <span className="h-muted" title={rest.map(({ label, figure }) => `${label} ${figure}`).join(', ')}>
+          +{rest.length}
+        </span>
+      )}
+      {priority && findings.length === 0 && <span className="h-muted">Nothing flagged</span>}
+    </>
+  );
+}
+
+interface RowProps {
+  row: WorklistRow;
+  index: number;
+  top: number;
+  /** Whole minutes, so that a row is drawn again only when its text changes. */
+  waitedMinutes: number;
+  active: boolean;
+  findingsHidden: boolean;
+}
+
+export const Row = memo(function Row({
+  row,
+  index,
+  top,
+  waitedMinutes,
+  active,
+  findingsHidden,
+}: RowProps): ReactElement {
+  const { studyUid, patient, state, priority, reason, read, overdue } = row;
+  const name = personName(patient.name) || 'No name';
+  const only = (action: (row: WorklistRow) => void) => (event: MouseEvent) => {
+    event.stopPropagation();
+    action(row);
+  };
+  return (
+    <div
+      id={rowId(studyUid)}
+      role="row"
+      aria-rowindex={index + 2}
+      aria-selected={active}
+      className="h-row"
+      data-priority={priority}
+      style={{ transform: `translateY(${top}px)` }}
+      onClick={() => navigate(studyPath(studyUid))}
+    >
+      <div role="gridcell">
+        {priority ? <PriorityBadge priority={priority} /> : state !== 'triaged' && <StateBadge state={state} />}
+      </div>
+      <div role="gridcell" className="h-stack">
+        <Link to={studyPath(studyUid)} tabIndex={-1} className="h-clipped h-patient" title={name}>
+          <bdi>{name}</bdi>
+        </Link>
+        <span className="h-clipped h-muted h-small">
+          {[patient.id, patient.sex, ageOf(patient, row.studyDate)].filter(Boolean).join(' · ')}
+        </span>
+      </div>
+      <div role="gridcell" className="h-line h-row-findings">
+        {priority && state !== 'triaged' && <StateBadge state={state} />}
+        {priority && findingsHidden ? (
+          <span className="h-line h-muted">
+            <EyeOff size={13} /> Hidden
+          </span>
+        ) : (
+          <Findings row={row} />
+        )}
+        {state !== 'triaged' && (
+          <span className="h-clipped h-muted" title={reason?.message}>
+            {reason?.message ?? 'Waiting for analysis'}
+          </span>
+        )}
+      </div>
+      <div role="gridcell" className="h-stack">
+        <span className="h-clipped">{dicomDate(row.studyDate, row.studyTime) || 'Undated'}</span>
+        <span className="h-clipped h-muted h-small">
+          {[row.accessionNumber, row.description].filter(Boolean).join(' · ')}
+        </span>
+      </div>
+      <div role="gridcell" className="h-stack" title={`Arrived ${moment(row.arrivedAt)}`}>
+        {read ? (
+          <>
+            <span className="h-clipped">
+              Read by <bdi>{read.by}</bdi>
+            </span>
+            <span className="h-muted h-small">{moment(read.at)}</span>
+          </>
+        ) : (
+          <span>{row.lane === 'live' ? waitingTime(60_000 * waitedMinutes) : 'Back-filled'}</span>
+        )}
+        {overdue && !read && (
+          <span className="h-overdue h-small">
+            <Clock size={12} /> Overdue
+          </span>
+        )}
+      </div>
+      <div role="gridcell" className="h-line h-row-actions">
+        {state === 'failed' && (
+          <button
+            className="h-button"
+            data-variant="ghost"
+            tabIndex={-1}
+            title="Analyse again (R)"
+            aria-label="Analyse again"
+            onClick={only(retryRow)}
+          >
+            <RotateCw size={15} />
+          </button>
+        )}
+        <button
+          className="h-button"
+          data-variant="ghost"
+          tabIndex={-1}
+          title={read ? 'Mark unread (M)' : 'Mark read (M)'}
+          aria-label={read ? 'Mark unread' : 'Mark read'}
+          onClick={only(toggleRead)}
+        >
+          {read ? <Undo2 size={15} /> : <Check size={15} />}
+        </button>
+      </div>
+    </div>
+  );
+});
