@@ -144,6 +144,11 @@ export class DicomWebClient {
     return json;
   }
 
+  /** One GET of a path below the base, for a proxy. The reply may have any status. */
+  forward(pathAndQuery: string, accept: string): Promise<Reply> {
+    return this.#send({ url: new URL(`${this.baseUrl}/${pathAndQuery}`), headers: { accept } });
+  }
+
   /** Calls under way fail as transient. */
   async close(): Promise<void> {
     this.#closed.abort();

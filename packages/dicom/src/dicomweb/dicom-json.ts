@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { DicomWebError } from './error.ts';
 
 /** PS3.18 F.2: attributes by their tags, in eight hexadecimal digits. */
-export type DicomJson = Partial<Record<string, { vr?: string; Value?: unknown[]; BulkDataURI?: string }>>;
+export type DicomJson = Partial<
+  Record<string, { vr?: string; Value?: unknown[]; BulkDataURI?: string; InlineBinary?: string }>
+>;
 
 export interface InstanceRef {
   studyUid: string;

@@ -6,3 +6,5 @@ export * from './multipart.ts';
 export { STORE_TAGS } from './store-reply.ts';
 export { parseBaseUrl, parseStudyUrl } from './urls.ts';
 export { Connection, jsonOf, type Reply } from './connection.ts';
+export * from './frames.ts';
+export { attributeOfText, bulkDataAt, metadataOf } from './metadata.ts';

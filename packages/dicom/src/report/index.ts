@@ -8,3 +8,5 @@ export * from './write-secondary-capture.ts';
 export { findingConcept } from './codes.ts';
 export { PRIVATE_SCHEME } from './record-format.ts';
 export { date as validDate, localDateAndTime, sex as validSex, time as validTime } from './values.ts';
+export { attributeNamed } from './dcmjs.ts';
+export { MANUFACTURER } from './record-format.ts';
