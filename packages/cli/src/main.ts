@@ -95,6 +95,47 @@ tableCommand('prepare', 'write labelled images as the trainer reads them', 'all'
   .option('--findings <names>', "the findings to give labels for, in order (default: the table's)", commaList)
   .action(lazily(async () => (await import('./commands/prepare.ts')).prepareCommand));
 
+program
+  .command('serve')
+  .description('run everything in one process: archive, triage, reading list and viewer')
+  .argument('[folder...]', 'folders of DICOM files to import and watch')
+  .option('--port <n>', 'the port to listen on; 0 takes any that is free (default: 8080)', wholeNumber(0))
+  .option('--host <address>', 'the address to listen on; any but loopback needs authentication (default: 127.0.0.1)')
+  .option('--data <dir>', 'where the archive and the ledger are kept', 'hilum-data')
+  .addOption(packOption)
+  .addOption(threadsOption)
+  .action(lazily(async () => (await import('./commands/serve.ts')).serveCommand));
+
+program
+  .command('orchestrator')
+  .description("run a hospital's ledger, API and viewer; set by HILUM_* variables")
+  .option('--port <n>', 'the port to listen on (default: 8080)', wholeNumber(0))
+  .option('--migrate-only', 'bring the database up to date, and stop')
+  .action(lazily(async () => (await import('./commands/orchestrator.ts')).orchestratorCommand));
+
+program
+  .command('backfill')
+  .description("queue the archive's earlier studies, behind the live ones; set by HILUM_* variables")
+  .requiredOption('--from <date>', 'the first study date, as YYYY-MM-DD')
+  .option('--to <date>', 'the last (default: yesterday)')
+  .option('--dry-run', 'only count them')
+  .action(lazily(async () => (await import('./commands/backfill.ts')).backfillCommand));
+
+program
+  .command('worker')
+  .description('analyse the images that Kafka requests, and files posted to /analyze; set by HILUM_* variables')
+  .option('--port <n>', 'for probes, metrics and /analyze (default: 8081)', wholeNumber(0))
+  .addOption(packOption)
+  .addOption(threadsOption)
+  .action(lazily(async () => (await import('./commands/worker.ts')).workerCommand));
+
+program
+  .command('doctor')
+  .description('check the HILUM_* settings, and try each connection that they name')
+  .option('--json', 'print one line of JSON for each check')
+  .option('--list', 'print every setting with its default, as a settings file to fill in')
+  .action(lazily(async () => (await import('./commands/doctor.ts')).doctorCommand));
+
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;

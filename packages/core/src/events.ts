@@ -67,7 +67,7 @@ export const studyTriagedSchema = studyDetailsSchema.extend({
 export const TOPICS = {
   'study-arrived': studyArrivedSchema,
   'image-requested': imageRequestedSchema,
-  'image-requested-backfill': imageRequestedSchema,
+  'image-backfill': imageRequestedSchema,
   'image-analysed': imageAnalysedSchema,
   'study-triaged': studyTriagedSchema,
 } as const;

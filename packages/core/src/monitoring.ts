@@ -10,7 +10,7 @@ export const monitoringQuerySchema = z.strictObject({
 const daySchema = z.object({
   /** In UTC. Every day of the period is listed. */
   day: z.iso.date(),
-  /** Live studies, by how each first ended. */
+  /** Studies, by how each first ended. A back-filled one counts on its study date. */
   triaged: z.int(),
   skipped: z.int(),
   failed: z.int(),

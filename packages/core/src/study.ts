@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { findingSchema } from './analysis.ts';
 
-/** Wider than PS3.5 9.1, which real devices break, yet safe in a URL's path and in a file's name. */
-export const uidSchema = z.string().regex(/^[0-9A-Za-z][\w.-]{0,127}$/, 'must be a DICOM UID');
+/** Far wider than PS3.5 9.1, since a study whose device breaks that rule must still be triaged. Never a path or a URL. */
+export const uidSchema = z.string().regex(/^(?!\.+$)[^\p{Cc}\p{Cs}/\\]{1,128}$/u, 'must be a DICOM UID');
 export const timeSchema = z.iso.datetime();
 
 /** Back-filled studies wait for live ones, stay off the unread list and are not announced to the RIS. */

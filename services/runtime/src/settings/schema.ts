@@ -98,7 +98,6 @@ const bridges = {
   qidoLookback: duration()
     .prefault('2d')
     .describe('How far back, by study date, polling looks for late studies and images'),
-  qidoModalities: list().prefault('CR,DX').describe('The modalities that polling and back-fill ask for'),
 };
 
 const deliveries = {

@@ -1,0 +1,87 @@
+import { imageAnalysedSchema, studyArrivedSchema } from '@hilum/core';
+import type { DicomWebClient } from '@hilum/dicom';
+import { repeat, type Bus } from '@hilum/runtime';
+import type { Bridge } from '../bridges/index.ts';
+import type { Context } from '../context.ts';
+import { Cursors } from '../ledger/tables.ts';
+import { isUid, recordArrivals } from './arrivals.ts';
+import { Jobs } from './jobs.ts';
+import { startLister } from './lister.ts';
+import { startDeliveries, type Channel } from './outbox.ts';
+import { startUpkeep, type Forget } from './upkeep.ts';
+
+export interface Connections {
+  bus: Bus;
+  /** The bus keeps nothing across a restart. */
+  volatile?: boolean;
+  archive: DicomWebClient;
+  channels: readonly Channel[];
+  bridges?: readonly Bridge[];
+  forget?: Forget;
+}
+
+/** Once this resolves, the studies are safe in the ledger. */
+export async function announce({ ledger, bells, runtime }: Context, studyUids: readonly string[]): Promise<void> {
+  const valid = studyUids.filter(isUid);
+  if (valid.length < studyUids.length) {
+    runtime.log.error(
+      { studies: studyUids.length - valid.length },
+      'The archive announced studies without a valid UID',
+    );
+  }
+  if (valid.length === 0) return;
+  await ledger.use((session) => recordArrivals(session, valid, 'live'));
+  bells.listing.ring();
+  bells.worklist.ring();
+}
+
+/** Every orchestrator follows the same cursor. Where two overlap, a study is merely announced twice. */
+function follow(context: Context, bridge: Bridge): void {
+  const { ledger, runtime } = context;
+  const { name } = bridge;
+  repeat(runtime, `${name} bridge`, bridge.intervalMs, async (signal) => {
+    for (let more = true; more && !signal.aborted;) {
+      const stored = await ledger.use(({ manager }) => manager.findOneBy(Cursors, { name }));
+      const page = await bridge.poll(stored?.value);
+      await announce(context, page.studyUids);
+      if (page.cursor !== stored?.value) {
+        await ledger.use(({ manager }) => manager.upsert(Cursors, { name, value: page.cursor }, ['name']));
+      }
+      more = page.more;
+    }
+  });
+}
+
+/** Parts stop in the opposite order: first what brings work in, last what sends it out. */
+export async function startFlow(context: Context, connections: Connections): Promise<void> {
+  const { bus, archive, channels, bridges = [] } = connections;
+  const { runtime } = context;
+  const jobs = new Jobs(context, bus);
+  if (connections.volatile) {
+    await jobs.resendAll();
+    await context.ledger.rows('UPDATE studies SET "listAt" = "arrivedAt" WHERE "listAt" IS NOT NULL');
+    await context.ledger.rows('UPDATE outbox SET "dueAt" = "queuedAt"');
+  }
+  if (!runtime.settings.shadow) for (const channel of channels) startDeliveries(context, channel);
+  const replies = await bus.subscribe({
+    group: 'orchestrator-replies',
+    topics: ['image-analysed'],
+    schema: imageAnalysedSchema,
+    concurrency: 4,
+    handle: (reply) => jobs.record(reply),
+  });
+  runtime.onStop('replies', replies.stop);
+  jobs.start();
+  startLister(context, archive, 'live');
+  startLister(context, archive, 'backfill');
+  startUpkeep(context, connections.forget);
+  const arrivals = await bus.subscribe({
+    group: 'orchestrator-arrivals',
+    topics: ['study-arrived'],
+    schema: studyArrivedSchema,
+    concurrency: 4,
+    handle: ({ studyUid }) => announce(context, [studyUid]),
+  });
+  runtime.onStop('arrivals', arrivals.stop);
+  for (const bridge of bridges) follow(context, bridge);
+}

@@ -1,0 +1,76 @@
+import { rankOf } from '@hilum/core';
+import { pause, repeat } from '@hilum/runtime';
+import { recordAction } from '../access/audit.ts';
+import type { Context } from '../context.ts';
+
+const BATCH = 500;
+
+/** Deletes whatever else is kept of a study. */
+export type Forget = (studyUid: string) => Promise<void>;
+
+/** Lifts the unread studies that have waited past the cap. */
+export async function liftOverdue({ ledger, runtime, bells }: Context): Promise<boolean> {
+  const lifted = (priority: 'critical' | 'urgent' | 'routine'): number =>
+    rankOf({ state: 'triaged', priority, uncertain: false, overdue: true });
+  const rows = await ledger.use((session) =>
+    session.claim(
+      {
+        table: 'studies',
+        key: '"studyUid"',
+        choose: `WHERE unread AND rank IN (0, 3, 4, 5) AND "arrivedAt" <= ? AND NOT overdue LIMIT ${BATCH}`,
+        set: `overdue = true, revision = revision + 1, "changedAt" = ?, rank = CASE priority
+          WHEN 'critical' THEN ${lifted('critical')} WHEN 'urgent' THEN ${lifted('urgent')} ELSE ${lifted('routine')} END`,
+        give: 'rank',
+      },
+      [Date.now() - runtime.settings.waitCap, Date.now()],
+    ),
+  );
+  if (rows.length > 0) bells.worklist.ring();
+  return rows.length === BATCH;
+}
+
+/** Deletes the studies that have passed their retention, but none with work or a delivery outstanding. */
+export async function forgetStudies({ ledger, runtime }: Context, forget?: Forget): Promise<boolean> {
+  const { retention } = runtime.settings;
+  if (retention === undefined) return false;
+  const finished = `"arrivedAt" < ? AND state <> 'pending' AND "listAt" IS NULL
+    AND NOT EXISTS (SELECT 1 FROM outbox WHERE outbox."studyUid" = studies."studyUid")`;
+  const before = Date.now() - retention;
+  const old = await ledger.rows<{ studyUid: string }>(
+    `SELECT "studyUid" FROM studies WHERE ${finished} LIMIT ${BATCH}`,
+    [before],
+  );
+  for (const { studyUid } of old) {
+    await forget?.(studyUid);
+    await ledger.transaction(async (session) => {
+      const gone = await session.rows(`DELETE FROM studies WHERE "studyUid" = ? AND ${finished} RETURNING 1`, [
+        studyUid,
+        before,
+      ]);
+      if (gone.length > 0) await recordAction(session, { action: 'deleted', studyUid, detail: 'retention' });
+    });
+  }
+  return old.length === BATCH;
+}
+
+async function forgetAccess({ ledger, runtime }: Context): Promise<boolean> {
+  const { auditRetention } = runtime.settings;
+  await ledger.rows('DELETE FROM sessions WHERE "expiresAt" < ?', [Date.now()]);
+  if (auditRetention === undefined) return false;
+  const sql = `DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < ? LIMIT ${BATCH}) RETURNING 1`;
+  return (await ledger.rows(sql, [Date.now() - auditRetention])).length === BATCH;
+}
+
+export function startUpkeep(context: Context, forget?: Forget): void {
+  const { runtime } = context;
+  const { waitCap, retention = Infinity } = runtime.settings;
+  const inBatches = (name: string, everyMs: number, batch: (context: Context) => Promise<boolean>): void => {
+    repeat(runtime, name, everyMs, async (signal) => {
+      // SQLite never yields to the event loop by itself.
+      while ((await batch(context)) && (await pause(10, signal)));
+    });
+  };
+  inBatches('waiting-time cap', Math.min(15_000, waitCap / 4), liftOverdue);
+  inBatches('retention', Math.min(600_000, retention / 4), () => forgetStudies(context, forget));
+  inBatches('audit retention', 600_000, forgetAccess);
+}

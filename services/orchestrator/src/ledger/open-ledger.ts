@@ -1,0 +1,119 @@
+import { closeSync, openSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UsageError } from '@hilum/core';
+import { backOff, required, type Runtime, type Settings } from '@hilum/runtime';
+import { DataSource, MigrationExecutor } from 'typeorm';
+import { Ledger } from './ledger.ts';
+import { FirstTables } from './migrations/first-tables.ts';
+import { TABLES } from './tables.ts';
+
+const SCHEMA = { entities: TABLES, migrations: [FirstTables] };
+/** Any number, so long as every release uses the same. */
+const MIGRATION_LOCK = 0x48494c55;
+const START_PATIENCE_MS = 60_000;
+/** Not listening yet, or starting up or shutting down (PostgreSQL's class 57P). */
+const MAY_PASS = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|57P0\d)$/;
+
+/** Migrations may take long, so they get no deadline. */
+async function postgresSource(settings: Settings, { patient = false } = {}): Promise<DataSource> {
+  const { parseIntoClientConfig } = await import('pg-connection-string');
+  const config = parseIntoClientConfig(required(settings, 'databaseUrl'));
+  if (config.ssl && settings.ca) config.ssl = { ca: settings.ca, ...(config.ssl === true ? {} : config.ssl) };
+  const source = new DataSource({
+    type: 'postgres',
+    ...SCHEMA,
+    parseInt8: true,
+    installExtensions: false,
+    applicationName: 'hilum',
+    connectTimeoutMS: 10_000,
+    // A connection that breaks while idle is replaced.
+    poolErrorHandler: () => undefined,
+    extra: {
+      ...config,
+      keepAlive: true,
+      // The second frees the locks of an orchestrator that vanished without closing its connections.
+      ...(!patient && { query_timeout: 30_000, idle_in_transaction_session_timeout: 30_000 }),
+    },
+  });
+  try {
+    return await source.initialize();
+  } catch (cause) {
+    const why = messageOf(cause) || ((cause as { code?: string }).code ?? '');
+    throw new Error(`The database of HILUM_DATABASE_URL cannot be opened: ${why}`, { cause });
+  }
+}
+
+async function whenUp({ settings, log }: Runtime, options?: { patient: boolean }): Promise<DataSource> {
+  const until = Date.now() + START_PATIENCE_MS;
+  for (let failures = 1; ; failures++) {
+    try {
+      return await postgresSource(settings, options);
+    } catch (error) {
+      const { code = '' } = ((error as Error).cause ?? {}) as { code?: string };
+      if (!MAY_PASS.test(code) || Date.now() > until) throw error;
+      log.warn({ cause: messageOf(error) }, 'Waiting for the database');
+      await sleep(backOff(failures, { longest: 3000 }));
+    }
+  }
+}
+
+async function dueMigrations(source: DataSource): Promise<number> {
+  return (await new MigrationExecutor(source).getPendingMigrations()).length;
+}
+
+/** Safe to run from several processes at once. */
+export async function migrate(runtime: Runtime): Promise<void> {
+  const source = await whenUp(runtime, { patient: true });
+  try {
+    const runner = source.createQueryRunner();
+    await runner.startTransaction();
+    await runner.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    const applied = await new MigrationExecutor(source, runner).executePendingMigrations();
+    await runner.commitTransaction();
+    runtime.log.info({ applied: applied.map(({ name }) => name) }, 'The database is up to date');
+  } finally {
+    await source.destroy();
+  }
+}
+
+export async function openPostgres(runtime: Runtime): Promise<Ledger> {
+  if (runtime.settings.migrate) await migrate(runtime);
+  const source = await whenUp(runtime);
+  runtime.onStop('ledger', () => source.destroy());
+  if ((await dueMigrations(source)) > 0) {
+    throw new UsageError('The database is not up to date. Run "hilum orchestrator --migrate-only".');
+  }
+  return new Ledger(source);
+}
+
+export async function openSqlite(runtime: Runtime, path: string): Promise<Ledger> {
+  // It holds patient details. SQLite gives its journal the same mode.
+  closeSync(openSync(path, 'a', 0o600));
+  const source = new DataSource({
+    type: 'better-sqlite3',
+    ...SCHEMA,
+    driver: (await import('libsql')).default,
+    database: path,
+    enableWAL: true,
+    migrationsRun: true,
+    prepareDatabase: (database: { exec: (sql: string) => void }) => {
+      database.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
+    },
+  });
+  const ledger = new Ledger(await source.initialize());
+  runtime.onStop('ledger', () => ledger.close());
+  return ledger;
+}
+
+/** For `hilum doctor`. */
+export async function checkDatabase(settings: Settings): Promise<string> {
+  const source = await postgresSource(settings);
+  try {
+    const due = await dueMigrations(source);
+    if (due === 0) return 'Connected; the tables are up to date.';
+    if (settings.migrate) return 'Connected; the tables will be brought up to date when the orchestrator starts.';
+    throw new Error('The tables are not up to date. Run "hilum orchestrator --migrate-only".');
+  } finally {
+    await source.destroy();
+  }
+}
