@@ -17,6 +17,15 @@ export async function freePorts(count) {
   return ports;
 }
 
+/** The first truthy result of `probe`. */
+export async function until(what, probe, { timeoutMs = 60_000, everyMs = 50 } = {}) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(everyMs)) {
+    const result = await probe();
+    if (result) return result;
+  }
+  throw new Error(`Timed out waiting for ${what}`);
+}
+
 export function temporaryFolder(name) {
   return mkdtempSync(join(tmpdir(), `hilum-${name}-`));
 }

@@ -1,12 +1,13 @@
 export { isLoopback, secretMatches } from './access.ts';
-export { archiveClient, authOf } from './archive-client.ts';
+export { archiveClient, archiveOptions, authOf } from './archive-client.ts';
 export * from './bus/bus.ts';
 export { MemoryBus } from './bus/memory-bus.ts';
 export { checkKafka, openKafkaBus } from './bus/open-kafka.ts';
 export { within } from './operations/deadline.ts';
+export { listen } from './operations/listen.ts';
 export { counter, gauge, histogram } from './operations/metrics.ts';
 export { operationsHandler, sendJson, type Probes } from './operations/probes.ts';
 export { backOff, pause, repeat } from './operations/repeat.ts';
-export { createRuntime, drainOnSignal, type Runtime } from './operations/runtime.ts';
+export { createRuntime, drainOnSignal, runService, type Runtime } from './operations/runtime.ts';
 export { loadSettings, required, type SettingSources } from './settings/load-settings.ts';
 export { SETTING_GROUPS, variableOf, type SettingName, type Settings } from './settings/schema.ts';

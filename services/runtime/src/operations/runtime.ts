@@ -74,3 +74,19 @@ export function drainOnSignal(runtime: Runtime): void {
   for (const signal of signals) process.on(signal, drain);
   collectDefaultMetrics({ register: runtime.metrics, eventLoopMonitoringPrecision: 100 });
 }
+
+/** Starts a service as this process. If the start fails, what it had opened is closed so that the process can exit. */
+export async function runService(
+  service: string,
+  settings: Settings,
+  start: (runtime: Runtime) => Promise<unknown>,
+): Promise<void> {
+  const runtime = createRuntime(service, settings);
+  drainOnSignal(runtime);
+  try {
+    await start(runtime);
+  } catch (error) {
+    await runtime.stop();
+    throw error;
+  }
+}

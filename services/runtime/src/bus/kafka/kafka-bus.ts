@@ -54,7 +54,7 @@ export class KafkaBus implements Bus {
   subscribe<Event>(subscriber: Subscriber<Event>): Promise<Subscription> {
     const member = new GroupMember(this.runtime, this.kafka, this, subscriber);
     this.members.push(member);
-    return Promise.resolve(member);
+    return Promise.resolve({ stop: () => member.stop() });
   }
 
   async close(): Promise<void> {

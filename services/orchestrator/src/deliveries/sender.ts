@@ -1,0 +1,16 @@
+import type { StudyTriaged } from '@hilum/core';
+
+/** Makes one attempt. The outbox repeats it until it is acknowledged, so a receiver may see an event twice. */
+export interface Sender {
+  name: 'hl7' | 'fhir' | 'webhook';
+  /** Rejects unless the receiver has acknowledged the event. */
+  send: (event: StudyTriaged) => Promise<void>;
+  /** Tries the connection without sending a result, and says what it found. */
+  check: () => Promise<string>;
+  close: () => Promise<void>;
+}
+
+/** The receiver is up and refused this one message, so others may still pass. */
+export class Rejected extends Error {
+  readonly rejected = true;
+}
