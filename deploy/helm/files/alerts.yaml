@@ -1,0 +1,52 @@
+groups:
+  - name: hilum
+    rules:
+      - alert: HilumHasNoWorker
+        expr: absent(hilum_consumer_up{RELEASE,group='workers'} == 1)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No worker is taking images. Studies wait in the ledger, and none is lost.
+      - alert: HilumHasNoOrchestrator
+        expr: absent(hilum_consumer_up{RELEASE,group!='workers'} == 1)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No orchestrator is taking events, so the reading list is not being updated.
+      - alert: HilumIsSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(hilum_turnaround_seconds_bucket{RELEASE}[15m]))) > 60
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: One live study in twenty takes over a minute. Check the archive, or add workers.
+      - alert: HilumImagesFail
+        expr: >-
+          sum(rate(hilum_worker_images_total{RELEASE,status='failed'}[30m]))
+          / sum(rate(hilum_worker_images_total{RELEASE}[30m])) > 0.05
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 5% of images fail. The monitoring page gives the reasons.
+      - alert: HilumCannotDeliver
+        expr: sum by (channel) (increase(hilum_deliveries_total{RELEASE,outcome!='delivered'}[10m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Results are not reaching {{ $labels.channel }}. They are kept, and tried again.'
+      - alert: HilumHasDeadLetters
+        expr: sum by (topic) (increase(hilum_messages_total{RELEASE,outcome='dead-letter'}[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: 'Messages on {{ $labels.topic }} could not be read, and went to the dead-letter topic.'
+      - alert: HilumStudiesAreOverdue
+        expr: max(hilum_overdue_studies{RELEASE}) > 0
+        for: 1h
+        labels: { severity: info }
+        annotations:
+          summary: Unread studies have waited past the cap.
+      - alert: HilumHasDrifted
+        expr: max by (device) (hilum_drift_index{RELEASE}) > 0.25
+        for: 6h
+        labels: { severity: info }
+        annotations:
+          summary: "Results from {{ $labels.device }} differ from the pack's reference. Evaluate the pack, and calibrate it."

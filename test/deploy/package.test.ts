@@ -1,0 +1,41 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeWith, jsonLines, ROOT, scratchFolder } from '../support/outside.ts';
+import { expectToServe, freshCheckout, shell } from './checkout.ts';
+
+jest.setTimeout(600_000);
+
+describeWith(['git'], 'the package', () => {
+  const scratch = scratchFolder();
+  const checkout = join(scratch, 'checkout');
+  beforeAll(() => freshCheckout(checkout));
+
+  describe.each([
+    ['a git URL', () => `git+file://${checkout}`],
+    ['npm pack', () => (shell(checkout, 'npm ci --ignore-scripts && npm pack'), `${checkout}/hilum-*.tgz`)],
+  ])('installed from %s', (title, source) => {
+    const site = join(scratch, title);
+    const studies = 'node_modules/hilum/samples/studies';
+
+    beforeAll(() => {
+      mkdirSync(site);
+      writeFileSync(join(site, 'package.json'), '{ "type": "module" }');
+      shell(site, `npm install --prefer-offline ${source()}`, { ONNXRUNTIME_NODE_INSTALL: 'skip' });
+    });
+
+    test('analyses', () => {
+      const results = jsonLines(shell(site, `npx --no hilum analyze ${studies} --json --out reports`));
+      expect(results.filter(({ report }) => report)).toHaveLength(12);
+    });
+
+    test('serves', () => expectToServe(join(site, 'node_modules/.bin/hilum'), ['serve', studies], { cwd: site }));
+
+    test("runs the manual's program, which its types accept", () => {
+      const [, program] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/analyze.md'), 'utf8'));
+      const misuse = "// @ts-expect-error\nanalyze('', { threads: 'two' });\n";
+      writeFileSync(join(site, 'program.ts'), program.replace('samples/studies', studies) + misuse);
+      shell(site, `"${ROOT}/node_modules/.bin/tsc" --strict --module nodenext --target es2022 program.ts`);
+      expect(shell(site, 'node program.js')).toMatch(/pneumothorax-1\.dcm critical/);
+    });
+  });
+});
