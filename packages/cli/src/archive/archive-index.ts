@@ -15,6 +15,13 @@ export interface StoredInstance extends InstanceRef {
   ownOutput: boolean;
 }
 
+export interface Description {
+  instance: StoredInstance;
+  values: IndexedValues;
+  /** In JSON, for a file that would be costly to read for its metadata alone. */
+  metadata?: string;
+}
+
 const VERSION = 1;
 const MAX_STATEMENTS = 200;
 
@@ -36,6 +43,7 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS series_uid ON series (SeriesInstanceUID);
   CREATE UNIQUE INDEX IF NOT EXISTS instance_in_series ON instances (parent, SOPInstanceUID);
   CREATE INDEX IF NOT EXISTS instance_uid ON instances (SOPInstanceUID);
+  CREATE TABLE IF NOT EXISTS metadata (id INTEGER PRIMARY KEY REFERENCES instances ON DELETE CASCADE, json TEXT);
   CREATE TABLE IF NOT EXISTS unannounced (id INTEGER PRIMARY KEY AUTOINCREMENT, instance TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS imports (path TEXT PRIMARY KEY, version TEXT NOT NULL) WITHOUT ROWID;`;
 
@@ -78,11 +86,12 @@ export class ArchiveIndex {
   }
 
   /** The instance and its announcement are committed together. A study keeps its first value of each attribute. */
-  add(values: IndexedValues, instance: StoredInstance): void {
+  add({ instance, values, metadata }: Description): void {
     this.#database
       .transaction(() => {
         let parent: number | null = null;
         for (const level of LEVELS) parent = this.#upsert(level, parent, values);
+        this.#all('INSERT OR REPLACE INTO metadata VALUES (?, ?)', parent, metadata ?? null);
         this.#all('INSERT INTO unannounced (instance) VALUES (?)', JSON.stringify(instance));
       })
       .immediate();
@@ -114,6 +123,12 @@ export class ArchiveIndex {
        ${sopInstanceUid === undefined ? '' : 'AND SOPInstanceUID = ?'} ORDER BY series.id, instances.id`,
       ...[studyUid, seriesUid, sopInstanceUid].filter((uid) => uid !== undefined),
     );
+  }
+
+  metadataOf({ studyUid, seriesUid, sopInstanceUid }: InstanceRef): string | undefined {
+    const sql = `SELECT json FROM ${SOURCES.instances} JOIN metadata ON metadata.id = instances.id
+      WHERE StudyInstanceUID = ? AND SeriesInstanceUID = ? AND SOPInstanceUID = ?`;
+    return this.#all<{ json: string | null }>(sql, studyUid, seriesUid, sopInstanceUid)[0]?.json ?? undefined;
   }
 
   patientOf(studyUid: string): string | undefined {
@@ -168,8 +183,6 @@ export class ArchiveIndex {
   }
 
   #all<Row>(sql: string, ...values: (string | number | null)[]): Row[] {
-    // libsql aborts the process if a closed database is used.
-    if (!this.#database.open) throw new Error('The archive is closed.');
     if (this.#statements.size >= MAX_STATEMENTS) this.#statements.clear();
     if (!this.#statements.has(sql)) this.#statements.set(sql, this.#database.prepare(sql));
     return this.#statements.get(sql)!.all(values) as Row[];

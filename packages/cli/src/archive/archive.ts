@@ -3,8 +3,8 @@ import type { InstanceRef } from '@hilum/dicom';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Announcer, type Listener } from './announcer.ts';
-import { ArchiveIndex, type IndexedValues, type StoredInstance } from './archive-index.ts';
-import { descriptionOf } from './description.ts';
+import { ArchiveIndex, type Description, type StoredInstance } from './archive-index.ts';
+import { descriptionOf, metadataText } from './description.ts';
 import { FileStore } from './file-store.ts';
 
 /** The file is sound, but its UIDs are taken. What is stored stays as it is. */
@@ -56,14 +56,19 @@ export class Archive {
 
   /** Resolves once the bytes are safely on disk. The same file again is harmless. Bad input is a `Refusal`. */
   async store(bytes: Uint8Array): Promise<StoredInstance> {
-    const { instance, values } = descriptionOf(bytes);
-    await this.#inTurn(instance.studyUid, () => this.#add(bytes, instance, values));
-    return instance;
+    const description = descriptionOf(bytes);
+    await this.#inTurn(description.instance.studyUid, () => this.#add(bytes, description));
+    return description.instance;
   }
 
   /** For an instance that `index.instances` has given. */
   read(instance: InstanceRef): Promise<Buffer> {
     return this.#files.read(instance);
+  }
+
+  /** In JSON. Its links to bulk data lack the instance's URL at their start. */
+  async metadata(instance: InstanceRef): Promise<string> {
+    return this.index.metadataOf(instance) ?? metadataText(await this.read(instance));
   }
 
   removeStudy(studyUid: string): Promise<void> {
@@ -86,14 +91,15 @@ export class Archive {
     this.index.close();
   }
 
-  async #add(bytes: Uint8Array, instance: StoredInstance, values: IndexedValues): Promise<void> {
+  async #add(bytes: Uint8Array, description: Description): Promise<void> {
+    const { instance, values } = description;
     if (differ(this.index.patientOf(instance.studyUid) ?? '', values.PatientID))
       throw new Conflict('patient', instance);
     const stored = this.index.instances(instance).length > 0 ? await this.#readIfThere(instance) : undefined;
     if (stored?.equals(bytes)) return;
     if (stored && !isStartOf(stored, bytes)) throw new Conflict('instance', instance);
     await this.#files.write(instance, bytes);
-    this.index.add(values, instance);
+    this.index.add(description);
     this.#announcer?.wake();
   }
 
@@ -109,8 +115,7 @@ export class Archive {
   async #indexFiles(): Promise<void> {
     for await (const bytes of this.#files.all()) {
       try {
-        const { instance, values } = descriptionOf(bytes);
-        this.index.add(values, instance);
+        this.index.add(descriptionOf(bytes));
       } catch (error) {
         // One file that the disk has damaged must not keep the rest shut away.
         if (!(error instanceof Refusal)) throw error;

@@ -1,10 +1,11 @@
 import { Refusal } from '@hilum/core';
-import { jsonValues, MANUFACTURER, metadataOf, readDicom } from '@hilum/dicom';
-import type { IndexedValues, StoredInstance } from './archive-index.ts';
+import { attributeOfText, jsonValues, MANUFACTURER, metadataOf, readDicom, type DicomFile } from '@hilum/dicom';
+import type { Description, IndexedValues } from './archive-index.ts';
 import { entryOf, KEYWORDS } from './search-keys.ts';
 
 const MEDIA_DIRECTORY = '1.2.840.10008.1.3.10';
 const MAX_VALUE_LENGTH = 1024;
+const MAX_KEPT_HEADER_BYTES = 2 ** 16;
 
 function textOf(value: unknown): string {
   if (typeof value === 'string' || typeof value === 'number') return String(value);
@@ -14,8 +15,28 @@ function textOf(value: unknown): string {
   );
 }
 
+/** It goes into headers, so junk is dropped. */
+export function statedSyntax({ transferSyntaxUid = '' }: DicomFile): string | undefined {
+  return /^[\d.]{1,64}$/.test(transferSyntaxUid) ? transferSyntaxUid : undefined;
+}
+
+export function metadataText(bytes: Uint8Array, file = readDicom(bytes)): string {
+  return JSON.stringify({
+    ...metadataOf(bytes, file, '/bulkdata'),
+    [entryOf('AvailableTransferSyntaxUID').tag]: attributeOfText('UI', statedSyntax(file) ?? ''),
+  });
+}
+
+function isMostlyPixels(bytes: Uint8Array, { dataset }: DicomFile): boolean {
+  const pixels = dataset.elements.get('PixelData')?.value;
+  // The pixels of a deflated file lie in another buffer.
+  return (
+    pixels?.buffer === bytes.buffer && bytes.length - pixels.length < Math.min(pixels.length, MAX_KEPT_HEADER_BYTES)
+  );
+}
+
 /** What the index needs of a file. Throws a `Refusal` for one that is not a whole DICOM instance. */
-export function descriptionOf(bytes: Uint8Array): { instance: StoredInstance; values: IndexedValues } {
+export function descriptionOf(bytes: Uint8Array): Description {
   const file = readDicom(bytes);
   const { studyUid, seriesUid, sopInstanceUid, sopClassUid } = file.source;
   if (sopClassUid === MEDIA_DIRECTORY) throw new Refusal('no-pixels', 'A DICOMDIR only lists other files.');
@@ -35,5 +56,9 @@ export function descriptionOf(bytes: Uint8Array): { instance: StoredInstance; va
     }),
   ) as IndexedValues;
   const ownOutput = values.Manufacturer === MANUFACTURER;
-  return { instance: { studyUid, seriesUid, sopInstanceUid, sopClassUid, ownOutput }, values };
+  return {
+    instance: { studyUid, seriesUid, sopInstanceUid, sopClassUid, ownOutput },
+    values,
+    metadata: isMostlyPixels(bytes, file) ? metadataText(bytes, file) : undefined,
+  };
 }

@@ -1,9 +1,11 @@
-import { DicomWebClient, jsonText, MultipartWriter, readReport, writeReport } from '@hilum/dicom';
+import { DicomWebClient, jsonText, LIMITS, MultipartWriter, readReport, writeReport } from '@hilum/dicom';
 import dcmjs from 'dcmjs';
 import { api } from 'dicomweb-client';
 import fc from 'fast-check';
 import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import XMLHttpRequest from 'xhr2';
@@ -149,6 +151,20 @@ describe('storing', () => {
       },
     ]);
     expect((await post('studies', [smallImage('1.1', { PatientSex: 'F' })])).status).toBe(409);
+  });
+
+  test('a file that is past the limit, or never ends, is dropped and the archive goes on', async () => {
+    const headers = { 'content-type': 'multipart/related; type="application/dicom"; boundary=b' };
+    const opening = '--b\r\nContent-Type: application/dicom\r\n\r\n';
+    const abandoned = request(`${served.url}/studies`, { method: 'POST', headers }).on('error', () => {});
+    abandoned.write(opening, () => abandoned.destroy());
+    const large = request(`${served.url}/studies`, { method: 'POST', headers });
+    large.write(opening);
+    const megabyte = Buffer.alloc(2 ** 20);
+    for (let sent = 0; sent <= LIMITS.bytes; sent += megabyte.length) large.write(megabyte);
+    const [reply] = await once(large.end(), 'response');
+    expect(reply.resume().statusCode).toBe(413);
+    expect((await post('studies', [smallImage('1.1')])).status).toBe(200);
   });
 
   test('a cut upload stores nothing, nor does a form', async () => {

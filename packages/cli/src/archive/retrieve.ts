@@ -1,9 +1,7 @@
 import {
-  attributeOfText,
   bulkDataAt,
   decompressedFrame,
   frameCount,
-  metadataOf,
   MultipartWriter,
   readDicom,
   storedFrame,
@@ -13,6 +11,7 @@ import {
   type Frame,
   type InstanceRef,
 } from '@hilum/dicom';
+import { statedSyntax } from './description.ts';
 import {
   acceptedTypes,
   DICOM,
@@ -61,17 +60,10 @@ async function multipart<Item>(items: readonly Item[], partOf: (item: Item) => P
   return { headers: { 'content-type': writer.contentType(first.mediaType) }, body: body() };
 }
 
-function statedSyntax({ transferSyntaxUid = '' }: DicomFile): string | undefined {
-  return /^[\d.]{1,64}$/.test(transferSyntaxUid) ? transferSyntaxUid : undefined;
-}
-
-export async function storedMetadata(exchange: Exchange, instance: InstanceRef, tags?: string[]): Promise<DicomJson> {
-  const bytes = await exchange.archive.read(instance);
-  const file = readDicom(bytes);
-  return {
-    ...metadataOf(bytes, file, `${urlOf(exchange, instance)}/bulkdata`, tags),
-    [entryOf('AvailableTransferSyntaxUID').tag]: attributeOfText('UI', statedSyntax(file) ?? ''),
-  };
+export async function storedMetadata(exchange: Exchange, instance: InstanceRef): Promise<DicomJson> {
+  const url = urlOf(exchange, instance);
+  const linked = (key: string, value: unknown): unknown => (key === 'BulkDataURI' ? url + String(value) : value);
+  return JSON.parse(await exchange.archive.metadata(instance), linked) as DicomJson;
 }
 
 /** PS3.18 10.4.1.1.2. */

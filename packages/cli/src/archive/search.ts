@@ -39,7 +39,7 @@ function attributesOf(match: Match): DicomJson {
   return dataset;
 }
 
-/** The index holds all that a study or a series answers with. Anything more of an instance comes from its file. */
+/** The index holds all that a study or a series answers with. Anything more of an instance comes from its metadata. */
 async function* results(exchange: Exchange, matches: Match[]): AsyncGenerator<DicomJson> {
   const fields = exchange.query.getAll('includefield').flatMap((list) => list.split(','));
   const tags = fields.map((field) => attributeNamed(field)?.tag ?? field.toUpperCase().split('.')[0]!);
@@ -54,8 +54,9 @@ async function* results(exchange: Exchange, matches: Match[]): AsyncGenerator<Di
       [entryOf('InstanceAvailability').tag]: attributeOfText('CS', 'ONLINE'),
       [entryOf('RetrieveURL').tag]: attributeOfText('UR', urlOf(exchange, uids)),
     };
-    if (!match.SOPInstanceUID || tags.every((tag) => tag in indexed)) yield indexed;
-    else yield { ...indexed, ...(await storedMetadata(exchange, uids, fields.includes('all') ? undefined : tags)) };
+    const complete = !match.SOPInstanceUID || tags.every((tag) => tag in indexed);
+    const more = complete ? [] : Object.entries(await storedMetadata(exchange, uids));
+    yield { ...indexed, ...Object.fromEntries(more.filter(([tag]) => fields.includes('all') || tags.includes(tag))) };
   }
 }
 
