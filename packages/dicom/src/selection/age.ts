@@ -1,14 +1,19 @@
 import type { SelectionTags } from './selection-tags.ts';
 
-const UNITS_A_YEAR: Record<string, number> = { D: 365.25, W: 365.25 / 7, M: 12, Y: 1, '': 1 };
+/** How many of each unit make a year, by how the standard or a person starts to write it. */
+const UNITS: [RegExp, number][] = [
+  [/^(D|TAG|JOUR|GIORN)/, 365.25],
+  [/^(W|SE)/, 365.25 / 7],
+  [/^M/, 12],
+  [/^([YJA]|$)/, 1],
+];
 
 function statedAge(text = ''): number | undefined {
-  const match = /^(\d{1,3}) ?(?:([DWMY])[A-Z]*\.?)?$/.exec(text.trim().toUpperCase());
-  if (!match) return undefined;
-  const [, count, unit = ''] = match;
+  const [, count, unit = ''] = /^(\d{1,3}) ?(\p{L}*)\.?$/u.exec(text.trim().toUpperCase()) ?? [];
+  const inAYear = UNITS.find(([pattern]) => pattern.test(unit))?.[1];
+  if (count === undefined || inAYear === undefined) return undefined;
   // An infant's age is given in days, weeks or months. Zero years is what anonymisers and empty forms write.
-  if (Number(count) === 0 && unit !== 'D') return undefined;
-  return Number(count) / UNITS_A_YEAR[unit]!;
+  return Number(count) === 0 && inAYear === 1 ? undefined : Number(count) / inAYear;
 }
 
 /** As YYYYMMDD, so that a difference divided by 10,000 passes each whole year on the birthday. */

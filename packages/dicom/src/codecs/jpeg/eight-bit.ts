@@ -1,4 +1,5 @@
 import { corruptPixels, wholeSamples, type PixelFormat, type Samples } from '../samples.ts';
+import { loadSharp } from '../sharp.ts';
 import { MARKERS, type Frame } from './segments.ts';
 
 /** Adobe's APP14 segment, saying that the components were not transformed. */
@@ -13,7 +14,7 @@ function labelled(stream: Uint8Array, { markers, components }: Frame, format: Pi
 }
 
 export async function decodeEightBit(stream: Uint8Array, frame: Frame, format: PixelFormat): Promise<Samples> {
-  const { default: sharp } = await import('sharp');
+  const sharp = await loadSharp();
   const grey = frame.channels === 1;
   try {
     const bytes = await sharp(labelled(stream, frame, format), { failOn: 'warning', ignoreIcc: true })
