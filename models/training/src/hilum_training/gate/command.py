@@ -13,7 +13,7 @@ from ..cache import Cache
 from ..dataset import PREPARED_SIDE, prepare, split
 from ..graphs import export_module, halve_weights, session
 from ..options import bounded
-from ..product import REPOSITORY, UsageError
+from ..product import REPOSITORY, require_new
 from .examples import Pictures, sources_of
 from .measure import MIN_ORIENTATION, choose_min_frontal, count, judge
 from .network import BACKBONE, OUTPUTS, GateGraph, GateNetwork
@@ -62,8 +62,7 @@ def write_gate(network: GateNetwork, tune: Pictures, held_out: Groups, out: Path
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out.exists() and not (args.out.is_dir() and not any(args.out.iterdir())):
-        raise UsageError(f"{args.out} already exists, and nothing is overwritten. Give --out a new name.")
+    require_new(args.out)
     torch.set_num_threads(args.threads)
     cache = Cache(args.cache)
     views = prepare(args.views, None, cache, threads=args.threads)

@@ -1,0 +1,1 @@
+"""From labelled chest radiographs to a Hilum model pack."""
