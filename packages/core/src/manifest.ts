@@ -26,6 +26,8 @@ const findingSpecSchema = z.object({
 
 const memberSchema = z.object({
   name: z.string().regex(/^[\w.-]+$/),
+  /** The embedding model reads the whole prepared image, of side 256, in place of the crop. */
+  whole: z.boolean().optional(),
   /** ONNX. `image` [N, 1, 224, 224], grey in [0, 1], to `features` [N, C, h, w]. */
   embedding: fileName,
   /** Little-endian float32: [findings, C] weights, then a bias for each finding. */
@@ -88,6 +90,10 @@ const fieldsSchema = z.object({
 export type Manifest = z.infer<typeof fieldsSchema>;
 export type FindingSpec = z.infer<typeof findingSpecSchema>;
 export type Family = (typeof FAMILIES)[number];
+
+export function inputSide({ whole }: Manifest['members'][number]): number {
+  return whole ? PREPARED_SIDE : CROP_SIDE;
+}
 
 export function filesOf({ members, ensemble, gate, familiarity }: Manifest): string[] {
   return [

@@ -1,28 +1,28 @@
-import { CROP_SIDE, enlargeGrid, heatMapOf, locate, PREPARED_SIDE, withinFrame } from '@hilum/core';
-import type { Box, Finding, Point } from '@hilum/core';
+import { enlargeGrid, heatMapOf, locate, PREPARED_SIDE, withinFrame } from '@hilum/core';
+import type { Box, Finding } from '@hilum/core';
 import { turnBox, turnGrid } from '../preprocess/orientation.ts';
 import type { MemberReading } from './member.ts';
 
-/** How the crop that the CNNs read lies in the source image. */
+/** How the prepared image lies in the source image. */
 export interface Placement {
   /** Of the prepared image, in source pixels. */
   frame: Box;
   /** Clockwise, that set the prepared image upright. */
   quarterTurns: number;
-  /** Of the crop, in the upright prepared image. */
-  corner: Point;
 }
 
 function hundredths(value: number): number {
   return Math.floor(value * 100) / 100;
 }
 
-/** The members' summed class activation map for one finding, laid back on the source image. */
+/** One finding's class activation map, summed over the members that saw most of the image, laid back on the source. */
 export function localise(
-  members: readonly MemberReading[],
+  readings: readonly MemberReading[],
   finding: number,
-  { frame, quarterTurns, corner }: Placement,
+  { frame, quarterTurns }: Placement,
 ): Required<Pick<Finding, 'region' | 'peak' | 'heatMap'>> {
+  const widest = Math.max(...readings.map(({ view }) => view.side));
+  const members = readings.filter(({ view }) => view.side === widest);
   const side = Math.max(...members.map((member) => member.side));
   const sum = new Float32Array(side * side);
   for (const member of members) {
@@ -30,7 +30,8 @@ export function localise(
     enlargeGrid(grid, { width: side, height: side }).forEach((value, cell) => (sum[cell]! += value));
   }
   const back = 4 - quarterTurns;
-  const crop = turnBox({ ...corner, width: CROP_SIDE, height: CROP_SIDE }, PREPARED_SIDE, back);
+  const { view } = members[0]!;
+  const crop = turnBox({ x: view.x, y: view.y, width: widest, height: widest }, PREPARED_SIDE, back);
   const { x, y, width, height } = withinFrame(crop, { width: PREPARED_SIDE, height: PREPARED_SIDE }, frame);
   const heatMap = heatMapOf(
     { columns: side, rows: side, values: turnGrid(sum, back) },

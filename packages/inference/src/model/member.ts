@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CROP_SIDE, sigmoid, type ClassifierOutput, type Family, type Manifest } from '@hilum/core';
+import { inputSide, sigmoid, type ClassifierOutput, type Family, type Manifest, type Point } from '@hilum/core';
 import type { Pack } from '../pack/pack.ts';
+import { modelInput } from '../preprocess/crop.ts';
 import { outputOf, probabilitiesFrom, type Graph, type GraphOpener, type Values } from '../runtime/graph.ts';
 import { openGraph } from '../runtime/session.ts';
 import { dropoutMasks } from './dropout.ts';
@@ -13,6 +14,8 @@ export interface MemberReading {
   outputs: ClassifierOutput[];
   /** For each MC sample, how far dropout moved each finding's logit. */
   logitShifts: number[][];
+  /** The square of the upright prepared image that the CNN read. */
+  view: Point & { side: number };
   /** Side of the feature map, and so of the activation maps. */
   side: number;
   activation: (finding: number) => Float32Array;
@@ -32,7 +35,7 @@ function averagePool({ data, shape }: Values): Float32Array {
 /** One CNN, which runs once for each image, and the classifiers on its embedding. */
 export class Member {
   private constructor(
-    private readonly name: string,
+    private readonly spec: Manifest['members'][number],
     private readonly manifest: Manifest,
     private readonly cnn: Graph,
     private readonly head: Head,
@@ -51,12 +54,16 @@ export class Member {
       if (file) trees.set(family, await openGraph(join(folder, file)));
     }
     const cnn = await openCnn(join(folder, spec.embedding));
-    return new Member(spec.name, manifest, cnn, new Head(parameters, manifest.findings.length), trees);
+    return new Member(spec, manifest, cnn, new Head(parameters, manifest.findings.length), trees);
   }
 
-  async read(crop: Float32Array, seed: string): Promise<MemberReading> {
-    const { name, head, manifest } = this;
-    const features = outputOf(await this.cnn({ data: crop, shape: [1, CROP_SIDE, CROP_SIDE] }), 'features');
+  /** `corner` is that of the crop. */
+  async read(pixels: Uint8Array, corner: Point, seed: string): Promise<MemberReading> {
+    const { spec, head, manifest } = this;
+    const { name } = spec;
+    const view = { ...(spec.whole ? { x: 0, y: 0 } : corner), side: inputSide(spec) };
+    const image = { data: modelInput(pixels, view, view.side), shape: [1, view.side, view.side] };
+    const features = outputOf(await this.cnn(image), 'features');
     const embedding = averagePool(features);
     if (embedding.length !== head.channels) throw new Error(`The head of ${name} does not fit its embedding.`);
 
@@ -74,6 +81,7 @@ export class Member {
       embedding,
       outputs,
       logitShifts,
+      view,
       side: features.shape[1]!,
       activation: (finding) => head.activation(features, finding),
     };

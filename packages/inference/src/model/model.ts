@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { averageEnsemble, calibrated, callOf, CROP_SIDE, entropy, logit, mean } from '@hilum/core';
+import { averageEnsemble, calibrated, callOf, entropy, logit, mean } from '@hilum/core';
 import { multiplyByAncestors, sigmoid, standardDeviation } from '@hilum/core';
 import type { ClassifierOutput, Finding, Manifest } from '@hilum/core';
 import { sha256 } from '../digest.ts';
 import type { Pack } from '../pack/pack.ts';
-import { cropCorner, modelInput } from '../preprocess/crop.ts';
+import { cropCorner } from '../preprocess/crop.ts';
 import type { PreparedImage } from '../preprocess/prepare.ts';
 import { outputOf, probabilitiesFrom, type GraphOpener } from '../runtime/graph.ts';
 import { openGraph } from '../runtime/session.ts';
@@ -98,9 +98,8 @@ export class Model {
     const { manifest } = this;
     const { pixels, correction } = await this.gate(image.pixels);
     const corner = cropCorner(pixels, manifest.crop);
-    const crop = modelInput(pixels, corner, CROP_SIDE);
     const seed = sha256(pixels);
-    const members = await Promise.all(this.members.map((member) => member.read(crop, seed)));
+    const members = await Promise.all(this.members.map((member) => member.read(pixels, corner, seed)));
 
     const outputs = members.flatMap((member) => member.outputs);
     const combined = await this.ensemble(outputs);
@@ -117,7 +116,7 @@ export class Model {
       ),
     );
 
-    const placement = { frame: image.frame, quarterTurns: correction?.quarterTurns ?? 0, corner };
+    const placement = { frame: image.frame, quarterTurns: correction?.quarterTurns ?? 0 };
     const findings = findingsOf(manifest.findings, { outputs, scores, sampledScores }).map((finding, index) =>
       located === 'all' || finding.call !== 'absent' ? { ...finding, ...localise(members, index, placement) } : finding,
     );

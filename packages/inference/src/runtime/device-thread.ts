@@ -1,16 +1,15 @@
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
-import { CROP_SIDE } from '@hilum/core';
 import { expose, type Endpoint } from 'comlink';
 import type { DeviceCall, DeviceSettings } from './device.ts';
 import type { Graph } from './graph.ts';
 import { openGraph } from './session.ts';
 
-const { paths, provider } = workerData as DeviceSettings;
+const { cnns, provider } = workerData as DeviceSettings;
 const graphs = new Map<string, Graph>();
-for (const path of paths) {
+for (const { path, side } of cnns) {
   const graph = await openGraph(path, provider);
   // cuDNN loads only at the first convolution, and a missing library must show at the start.
-  await graph({ data: new Float32Array(CROP_SIDE ** 2), shape: [1, CROP_SIDE, CROP_SIDE] });
+  await graph({ data: new Float32Array(side ** 2), shape: [1, side, side] });
   graphs.set(path, graph);
 }
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Worker, type MessagePort } from 'node:worker_threads';
-import { messageOf, UsageError } from '@hilum/core';
+import { inputSide, messageOf, UsageError } from '@hilum/core';
 import { installedPath } from '../installation.ts';
 import type { Pack } from '../pack/pack.ts';
 import type { Outputs, Provider, Values } from './graph.ts';
@@ -12,7 +12,7 @@ export const DEVICES = ['auto', 'cpu', 'cuda'] as const;
 export type DeviceChoice = (typeof DEVICES)[number];
 
 export interface DeviceSettings {
-  paths: string[];
+  cnns: { path: string; side: number }[];
   provider: Provider;
 }
 
@@ -31,7 +31,7 @@ export class Device {
 
   static async open({ folder, manifest }: Pack, provider: Provider): Promise<Device> {
     const workerData: DeviceSettings = {
-      paths: manifest.members.map(({ embedding }) => join(folder, embedding)),
+      cnns: manifest.members.map((member) => ({ path: join(folder, member.embedding), side: inputSide(member) })),
       provider,
     };
     const thread = new Worker(installedPath('dist/device-thread.js'), { workerData, execArgv: [] });
