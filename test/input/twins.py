@@ -63,6 +63,30 @@ def around(level, spread):
     return random.normal(level, spread, np.pad(grey, MARGINS).shape).clip(0, TOP)
 
 
+def within_circle():
+    """The chest on black within a circular shutter, which hides noise."""
+    radius = int(np.hypot(width, height) / 2) + 9
+    margins = [(radius + 20 - side // 2,) * 2 for side in grey.shape]
+    pixels = np.pad(grey, margins)
+    y, x = np.indices(pixels.shape) - (radius + 20)
+    pixels = np.where(np.hypot(x, y) > radius, random.integers(0, TOP, pixels.shape), pixels)
+    centre = [radius + 21] * 2
+    return image(pixels, ShutterShape="CIRCULAR", CenterOfCircularShutter=centre, RadiusOfCircularShutter=radius)
+
+
+def lettered(level):
+    """A flat border with a label burned into it."""
+    border = around(level, 0)
+    border[20:50, 130:400] = np.where(np.arange(270) % 18 < 5, TOP - level, level)
+    return border
+
+
+def shaded():
+    """Scatter darkens a collimated border unevenly."""
+    border = around(3800, 25)
+    return border - 250 * np.sin(np.linspace(0, np.pi, border.shape[0]))[:, None]
+
+
 def with_padding(dataset, value, limit=None):
     vr = "SS" if dataset.PixelRepresentation else "US"
     dataset.add_new("PixelPaddingValue", vr, value)
@@ -246,6 +270,12 @@ TWINS = {
     "worked-shutter-polygon": lambda: framed(
         around(2000, 900), ShutterShape="POLYGONAL", VerticesOfThePolygonalShutter=corners
     ),
+    "worked-padding-undeclared-j2k": lambda: compressed(framed(65535, bits=16, **NO_WINDOW), J2K),
+    "worked-circle": within_circle,
+    "worked-border-with-label": lambda: framed(lettered(0)),
+    "worked-border-jpeg": lambda: through(framed(TOP), "dcmcjpeg", "+ee", "+q", 90),
+    "worked-collimation-shaded": lambda: framed(shaded()),
+    "worked-collimation-noisy": lambda: framed(around(300, 120)),
     "worked-black-border": lambda: framed(0),
     "worked-white-border": lambda: framed(TOP),
     "worked-collimation": lambda: framed(around(3900, 25)),

@@ -42,12 +42,20 @@ function reduced(
   );
 }
 
+/** A cell that is shuttered in any part goes black, or what the shutter hides would show as a rim. */
 function blackOut({ pixels, width, height, frame }: GreyImage, { opening }: Shutter): void {
   if (!opening) return;
   const factor = frame.width / width;
+  // Just inside the centres of the cell's outer pixels, through which a shutter's own edge runs.
+  const reach = Math.max(0, factor / 2 - 0.51);
   for (let y = 0; y < height; y++) {
-    const isOpen = opening(frame.y + (y + 0.5) * factor);
-    for (let x = 0; x < width; x++) if (!isOpen(frame.x + (x + 0.5) * factor)) pixels[y * width + x] = 0;
+    const middle = frame.y + (y + 0.5) * factor;
+    const [above, below] = [opening(middle - reach), opening(middle + reach)];
+    for (let x = 0; x < width; x++) {
+      const left = frame.x + (x + 0.5) * factor - reach;
+      const right = left + 2 * reach;
+      if (!(above(left) && above(right) && below(left) && below(right))) pixels[y * width + x] = 0;
+    }
   }
 }
 

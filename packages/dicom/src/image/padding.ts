@@ -1,5 +1,5 @@
 import type { Box } from '@hilum/core';
-import type { Samples } from '../codecs/samples.ts';
+import type { SampleArray, Samples } from '../codecs/samples.ts';
 import type { Dataset } from '../file/dataset.ts';
 import { asSigned } from './lookup-table.ts';
 
@@ -9,7 +9,7 @@ const DEEPEST = 0.4;
 export interface Padding {
   /** 1 for each bit pattern that is padding. */
   byPattern: Uint8Array;
-  /** What is left, in samples, without the outer rows and columns that are all padding or all one value. */
+  /** What is left, in samples, without any border that is padding or of one value. */
   bounds: Box;
 }
 
@@ -24,6 +24,31 @@ function markStated(dataset: Dataset, storedValues: Int32Array, signed: boolean,
   }
 }
 
+/** A row or a column of samples. */
+interface Line {
+  start: number;
+  stride: number;
+  length: number;
+}
+
+function share(data: SampleArray, { start, stride, length }: Line, test: (pattern: number) => boolean): number {
+  let count = 0;
+  for (let index = 0; index < length; index++) if (test(data[start + index * stride]!)) count++;
+  return count / length;
+}
+
+/** Lines that are mostly border are passed over in search of a wholly empty one, as a label may be burned into it. */
+function depthOfBorder(data: SampleArray, padding: Uint8Array, lines: number, lineAt: (depth: number) => Line): number {
+  let found = 0;
+  for (let depth = 0; depth < Math.floor(DEEPEST * lines); depth++) {
+    const line = lineAt(depth);
+    const empty = share(data, line, (pattern) => pattern === data[line.start] || padding[pattern] === 1);
+    if (empty === 1) found = depth + 1;
+    if (empty < 0.5) break;
+  }
+  return found;
+}
+
 /** Padding is often not declared, and must go before the picture is reduced, which would smear it into the edge. */
 export function paddingOf(
   dataset: Dataset,
@@ -36,32 +61,18 @@ export function paddingOf(
   markStated(dataset, storedValues, signed, byPattern);
 
   let [left, top, right, bottom] = [within.x, within.y, within.x + within.width, within.y + within.height];
-  type Test = (pattern: number, first: number) => boolean;
-  const along = (start: number, stride: number, count: number, test: Test): boolean => {
-    for (let index = 0; index < count; index++) if (!test(data[start + index * stride]!, data[start]!)) return false;
-    return true;
-  };
-  const inRow = (y: number, test: Test): boolean => along(y * width + left, 1, right - left, test);
-  const inColumn = (x: number, test: Test): boolean => along(top * width + x, width, bottom - top, test);
+  const row = (y: number): Line => ({ start: y * width + left, stride: 1, length: right - left });
+  const column = (x: number): Line => ({ start: top * width + x, stride: width, length: bottom - top });
+  const edges = (): Line[] => [row(top), row(bottom - 1), column(left), column(right - 1)];
 
   // Devices state a value as a matter of course. One that no edge holds is saturated anatomy, and must not turn black.
-  const unpadded: Test = (pattern) => byPattern[pattern] === 0;
-  if (
-    inRow(top, unpadded) &&
-    inRow(bottom - 1, unpadded) &&
-    inColumn(left, unpadded) &&
-    inColumn(right - 1, unpadded)
-  ) {
-    byPattern.fill(0);
-  }
+  if (edges().every((line) => share(data, line, (pattern) => byPattern[pattern] === 1) === 0)) byPattern.fill(0);
 
-  const empty: Test = (pattern, first) => pattern === first || byPattern[pattern] === 1;
-  const [rows, columns] = [Math.floor(DEEPEST * within.height), Math.floor(DEEPEST * within.width)];
-  while (top < within.y + rows && inRow(top, empty)) top++;
-  while (bottom > within.y + within.height - rows && inRow(bottom - 1, empty)) bottom--;
-  while (left < within.x + columns && inColumn(left, empty)) left++;
-  while (right > within.x + within.width - columns && inColumn(right - 1, empty)) right--;
-  const blank = inRow(top, empty) && inRow(bottom - 1, empty) && inColumn(left, empty) && inColumn(right - 1, empty);
-  if (blank) return { byPattern, bounds: within };
-  return { byPattern, bounds: { x: left, y: top, width: right - left, height: bottom - top } };
+  top += depthOfBorder(data, byPattern, within.height, (depth) => row(top + depth));
+  bottom -= depthOfBorder(data, byPattern, within.height, (depth) => row(bottom - 1 - depth));
+  left += depthOfBorder(data, byPattern, within.width, (depth) => column(left + depth));
+  right -= depthOfBorder(data, byPattern, within.width, (depth) => column(right - 1 - depth));
+
+  const blank = edges().every((line) => share(data, line, (pattern) => pattern === data[line.start]) === 1);
+  return { byPattern, bounds: blank ? within : { x: left, y: top, width: right - left, height: bottom - top } };
 }
