@@ -1,5 +1,5 @@
 /** Jest runs CommonJS, so these are compiled for it. */
-const ESM_ONLY = ['@remix-run', '@exodus/bytes', 'd3-array', 'internmap', 'p-limit', 'yocto-queue'];
+const ESM_ONLY = ['d3-contour', '@remix-run', '@exodus/bytes', 'd3-array', 'internmap', 'p-limit', 'yocto-queue', '@seriousme', 'is-plain-obj', 'jose', 'oauth2-mock-server'];
 
 export default {
   roots: ['<rootDir>/packages', '<rootDir>/services', '<rootDir>/extension', '<rootDir>/test'],

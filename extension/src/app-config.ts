@@ -5,7 +5,7 @@ const config = {
   routerBasename: '/',
   extensions: ['/hilum/extension.js'],
   modes: ['/hilum/mode.js'],
-  hilum: { orchestrator: true },
+  hilum: { orchestrator: '/' },
   showStudyList: false,
   showPatientInfo: 'visibleReadOnly',
   showLoadingIndicator: true,

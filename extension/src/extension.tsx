@@ -2,6 +2,7 @@ import { lazy, Suspense } from 'react';
 import { connectHost, EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
 import { mounted } from './ohif/mount.tsx';
 import type { Host } from './ohif/types.ts';
+import { checkSignIn } from './orchestrator/queries.ts';
 import { FindingsPanel } from './panel/findings-panel.tsx';
 import { commandDefinitions } from './reading/commands.ts';
 import { addHangingAttributes, hangingProtocol, PROTOCOL_ID, resultHandler } from './reading/studies.ts';
@@ -43,6 +44,8 @@ export default {
 
   async preRegistration(ohif: Host): Promise<void> {
     connectHost(ohif);
+    // OHIF throws if an image fails and there is no handler.
+    ohif.appConfig.httpErrorHandler ??= checkSignIn;
     addHangingAttributes();
     await loadStyles();
   },

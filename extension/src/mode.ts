@@ -1,6 +1,7 @@
 import { EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
-import type { AppConfig, Mode } from './ohif/types.ts';
+import type { AppConfig, Instance, Mode } from './ohif/types.ts';
 import { withOurHotkeys } from './reading/commands.ts';
+import { useReading } from './reading/store.ts';
 import { HANDLER_ID, PROTOCOL_ID } from './reading/studies.ts';
 import { beginVisit } from './reading/visit.ts';
 
@@ -8,8 +9,9 @@ const MODE_ID = '@hilum/mode';
 
 /** OHIF's tools, less those for volumes, cine and ultrasound. */
 const TOOLBAR = {
-  primary: ['MeasurementTools', 'Zoom', 'Pan', 'WindowLevel', 'Magnify', 'invert', 'Reset', 'Layout', 'MoreTools'],
+  primary: ['MeasurementTools', 'Zoom', 'Pan', 'WindowLevel', 'Magnify', 'invert', 'Layout', 'MoreTools'],
   MoreTools: [
+    'Reset',
     'rotate-right',
     'flipHorizontal',
     'WindowLevelRegion',
@@ -24,11 +26,32 @@ const TOOLBAR = {
 };
 
 const LAYOUT = {
-  leftPanelInitialExpandedWidth: 165,
+  leftPanelInitialExpandedWidth: 200,
   rightPanels: [`${EXTENSION_ID}.panelModule.findings`],
   rightPanelClosed: false,
   rightPanelInitialExpandedWidth: 340,
   rightPanelMinimumExpandedWidth: 300,
+};
+
+const CUSTOMISATIONS = {
+  'ohif.hotkeyBindings': { $apply: withOurHotkeys },
+  // A second image laid over the first would sit under the wrong heat map.
+  'studyBrowser.thumbnailMenuItems': {
+    $apply: (items: { id: string }[]) => items.filter(({ id }) => id !== 'addAsLayer'),
+  },
+  'viewportOverlay.topRight': {
+    $push: [
+      {
+        id: 'hilumOtherStudy',
+        inheritsFrom: 'ohif.overlayItem',
+        title: 'This is not the study being read',
+        color: '#ffb347',
+        condition: ({ referenceInstance }: { referenceInstance?: Instance }) =>
+          referenceInstance && referenceInstance.StudyInstanceUID !== useReading.getState().studyUid,
+        contentF: () => 'COMPARISON',
+      },
+    ],
+  },
 };
 
 /** OHIF's basic viewer, with our panel, overlays and keys. */
@@ -45,7 +68,7 @@ function triageMode(basic: Mode): object {
     hangingProtocol: PROTOCOL_ID,
     sopClassHandlers: [HANDLER_ID, ...basic.sopClassHandlers],
     toolbarSections: [...basic.toolbarSections, TOOLBAR],
-    modeCustomizations: { 'ohif.hotkeyBindings': { $apply: withOurHotkeys } },
+    modeCustomizations: CUSTOMISATIONS,
     routes: [
       {
         ...route,

@@ -1,4 +1,4 @@
-import type { Monitoring, MonitoringQuery } from '@hilum/core';
+import { DRIFT_MIN_IMAGES, type Monitoring, type MonitoringQuery } from '@hilum/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ChartColumn } from 'lucide-react';
 import { useState, type ReactElement } from 'react';
@@ -33,7 +33,11 @@ function Totals({ monitoring }: { monitoring: Monitoring }): ReactElement {
     ['Uncertain', shown(uncertain), 'of analysed studies'],
     ['Skipped or failed', shown(unanalysed), 'of all studies'],
     ['Flags accepted', shown(agreement), `of ${counted(verdicts, 'verdict')}`],
-    ['Devices drifted', judged.length > 0 ? count(drifted) : '–', `of ${devices(judged)} with enough images`],
+    [
+      'Devices drifted',
+      judged.length > 0 ? count(drifted) : '–',
+      `of ${devices(judged)} with ${DRIFT_MIN_IMAGES} images`,
+    ],
   ];
   return (
     <dl className="h-totals">

@@ -72,7 +72,7 @@ export function dailyLines(drawing: Drawing): Element {
   return byDay(
     drawing,
     [
-      Plot.lineY(drawing.data, { ...channels, stroke: 'series' }),
+      Plot.lineY(drawing.data, { ...channels, z: 'series', stroke: 'series' }),
       Plot.dot(drawing.data, {
         ...channels,
         fill: 'series',

@@ -26,7 +26,7 @@ export function cornerstone(): Cornerstone {
 }
 
 export function hasOrchestrator(): boolean {
-  return host.appConfig.hilum?.orchestrator === true;
+  return Boolean(host.appConfig.hilum?.orchestrator);
 }
 
 export function studyPath(studyUid: string): string {

@@ -5,9 +5,8 @@ export interface Instance {
   StudyInstanceUID: string;
   SeriesInstanceUID: string;
   SOPInstanceUID: string;
-  Modality?: string;
+  imageId?: string;
   Manufacturer?: string;
-  Rows?: number;
   StudyDate?: string;
   StudyTime?: string;
   ContentDate?: string;
@@ -69,16 +68,17 @@ export interface Services {
   hangingProtocolService: {
     addCustomAttribute(id: string, name: string, valueOf: (displaySet: DisplaySet) => unknown): void;
   };
-  panelService: { activatePanel(id: string, force: boolean): void };
+  userAuthenticationService: { getAuthorizationHeader(): { Authorization?: string } | undefined };
   uiNotificationService: { show(notice: { title: string; message: string; type: 'error' | 'info' }): void };
 }
 
 export interface AppConfig {
   routerBasename: string;
   showStudyList?: boolean;
+  httpErrorHandler?: () => void;
   hilum?: {
-    /** The orchestrator answers at /api and /auth of this origin. */
-    orchestrator?: boolean;
+    /** Its origin, or `/` for this one. */
+    orchestrator?: string;
   };
 }
 
@@ -113,7 +113,7 @@ export interface Viewport {
 
 export interface Cornerstone {
   eventTarget: EventTarget;
-  Enums: { Events: Record<'ELEMENT_ENABLED' | 'ELEMENT_DISABLED' | 'IMAGE_RENDERED', string> };
+  Enums: { Events: Record<'ELEMENT_ENABLED' | 'ELEMENT_DISABLED' | 'IMAGE_RENDERED' | 'IMAGE_LOAD_ERROR', string> };
   getEnabledElement(element: HTMLElement): { viewport: Viewport } | undefined;
   metaData: { get(type: 'instance', imageId: string): Instance | undefined };
 }

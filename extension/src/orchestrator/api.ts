@@ -1,7 +1,8 @@
 import { problemSchema } from '@hilum/core';
 import type * as z from 'zod';
+import { host, services } from '../ohif/host.ts';
 
-const DEADLINE_MS = 30_000;
+const DEADLINES_MS = { call: 30_000, file: 300_000 };
 
 export class ApiError extends Error {
   constructor(
@@ -12,26 +13,29 @@ export class ApiError extends Error {
   }
 }
 
-async function send(path: string, init: RequestInit): Promise<Response> {
-  try {
-    return await fetch(path, {
-      ...init,
-      signal: AbortSignal.timeout(init.body instanceof Blob ? 10 * DEADLINE_MS : DEADLINE_MS),
-    });
-  } catch {
-    throw new ApiError('The Hilum server cannot be reached.');
-  }
+export function orchestratorUrl(path: string): URL {
+  return new URL(path, new URL(host.appConfig.hilum?.orchestrator ?? '/', location.href));
+}
+
+/** Where OHIF has signed the reader in, its token. Otherwise the orchestrator's own cookie does the work. */
+export function credentials(): Record<string, string> {
+  const authorization = services().userAuthenticationService.getAuthorizationHeader()?.Authorization;
+  return authorization ? { authorization } : {};
 }
 
 export async function request(method: string, path: string, body?: object): Promise<Response> {
   const isFile = body instanceof Blob;
-  const response = await send(path, {
+  const url = orchestratorUrl(path);
+  const response = await fetch(url, {
     method,
-    headers: body && { 'content-type': isFile ? 'application/dicom' : 'application/json' },
+    headers: { ...credentials(), ...(body && { 'content-type': isFile ? 'application/dicom' : 'application/json' }) },
     body: isFile ? body : JSON.stringify(body),
+    signal: AbortSignal.timeout(isFile ? DEADLINES_MS.file : DEADLINES_MS.call),
+  }).catch(() => {
+    throw new ApiError('The Hilum server cannot be reached.');
   });
   if (response.ok) return response;
-  if (response.status === 401) {
+  if (response.status === 401 && url.origin === location.origin && !credentials().authorization) {
     location.assign(`/auth/sign-in?return=${encodeURIComponent(location.pathname + location.search)}`);
   }
   const problem = problemSchema.safeParse(await response.json().catch(() => undefined));

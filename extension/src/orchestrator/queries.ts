@@ -12,6 +12,7 @@ import type { Call, Monitoring, MonitoringQuery, Session, Study, TriageRule } fr
 import type { WorklistPage, WorklistRow, WorklistSearch } from '@hilum/core';
 import { QueryClient, queryOptions, type UseQueryOptions } from '@tanstack/react-query';
 import pLimit from 'p-limit';
+import { hasOrchestrator } from '../ohif/host.ts';
 import { ApiError, call } from './api.ts';
 
 export const queryClient = new QueryClient({
@@ -26,6 +27,11 @@ export const sessionQuery = queryOptions({
   queryFn: (): Promise<Session> => call(sessionSchema, 'GET', 'session'),
   gcTime: Infinity,
 });
+
+/** For failures that do not say why: if the sign-in has ended, this call sends the reader to sign in again. */
+export function checkSignIn(): void {
+  if (hasOrchestrator()) void queryClient.prefetchQuery({ ...sessionQuery, staleTime: 0 });
+}
 
 export const countsQuery = queryOptions({
   queryKey: ['worklist', 'counts'],
@@ -81,6 +87,9 @@ export function sendVerdict(
   return inTurn(async () => {
     const body = { sopInstanceUid, finding, verdict };
     const verdicts = await call(verdictSchema.array(), 'POST', `${studyPath(studyUid)}/verdicts`, body);
-    queryClient.setQueryData<Study | null>(studyQuery(studyUid).queryKey, (study) => study && { ...study, verdicts });
+    const { queryKey } = studyQuery(studyUid);
+    queryClient.setQueryData<Study | null>(queryKey, (study) => study && { ...study, verdicts });
+    // A fetch that began before the verdict would take it off the screen again.
+    void queryClient.invalidateQueries({ queryKey, exact: true, fetchStatus: 'fetching' });
   });
 }

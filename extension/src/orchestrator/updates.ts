@@ -1,8 +1,12 @@
 import { worklistUpdateSchema, type WorklistRow } from '@hilum/core';
+import { EventSource, type FetchLike } from 'eventsource';
 import { create } from 'zustand';
-import { countsQuery, queryClient, sendReadMark, sendRetry, sessionQuery, studyQuery } from './queries.ts';
+import { credentials, orchestratorUrl } from './api.ts';
+import { checkSignIn, countsQuery, queryClient, sendReadMark, sendRetry, studyQuery } from './queries.ts';
 
-const RECONNECT_MS = 3000;
+const RECONNECT_MS = 2000;
+/** The server sends a heartbeat every 20 seconds. */
+const SILENCE_MS = 45_000;
 const RECOUNT_MS = 500;
 /** Past this, fetching the list afresh is cheaper than laying the changes over it. */
 const MAX_CHANGED_ROWS = 5000;
@@ -60,15 +64,39 @@ export async function retry(studyUid: string): Promise<void> {
   applyRows([await sendRetry(studyUid)]);
 }
 
+let following = false;
 let stream: EventSource | undefined;
-let reconnect: number | undefined;
+let giveUp: number | undefined;
+
+/** Unless the server is heard from first. A connection can die, as when a laptop sleeps, and never say so. */
+function reconnectIn(milliseconds: number): void {
+  clearTimeout(giveUp);
+  giveUp = window.setTimeout(() => {
+    useUpdates.setState({ connection: 'lost' });
+    checkSignIn();
+    connect();
+  }, milliseconds);
+}
+
+/** The browser's own EventSource can neither send a token nor show the server's heartbeats. */
+const fetchStream: FetchLike = async (url, init) => {
+  const response = await fetch(url, { ...init, headers: { ...init.headers, ...credentials() } });
+  const heard = new TransformStream<Uint8Array, Uint8Array>({
+    transform(bytes, onward) {
+      reconnectIn(SILENCE_MS);
+      onward.enqueue(bytes);
+    },
+  });
+  return response.ok ? new Response(response.body?.pipeThrough(heard), response) : response;
+};
 
 /** A browser allows six connections to one host, so a hidden tab gives up its stream. */
 function connect(): void {
   stream?.close();
-  clearTimeout(reconnect);
+  clearTimeout(giveUp);
   if (document.hidden) return;
-  stream = new EventSource('/api/worklist/updates');
+  reconnectIn(SILENCE_MS);
+  stream = new EventSource(orchestratorUrl('/api/worklist/updates'), { fetch: fetchStream });
   stream.onmessage = ({ data }: MessageEvent<string>) => {
     const update = worklistUpdateSchema.parse(JSON.parse(data));
     useUpdates.setState({ connection: 'live' });
@@ -77,17 +105,13 @@ function connect(): void {
   };
   stream.onerror = () => {
     stream?.close();
-    reconnect = window.setTimeout(() => {
-      useUpdates.setState({ connection: 'lost' });
-      // A stream does not say why it failed. This call finds out whether the sign-in has ended.
-      void queryClient.prefetchQuery({ ...sessionQuery, staleTime: 0 });
-      connect();
-    }, RECONNECT_MS);
+    reconnectIn(RECONNECT_MS);
   };
 }
 
 export function followUpdates(): void {
-  if (stream) return;
+  if (following) return;
+  following = true;
   document.addEventListener('visibilitychange', connect);
   connect();
 }

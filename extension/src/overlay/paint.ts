@@ -1,5 +1,5 @@
-import { findingLabel, type Finding, type Size } from '@hilum/core';
-import { percent } from '../ui/format.ts';
+import type { Finding, Size } from '@hilum/core';
+import { callLabel, percent } from '../ui/format.ts';
 import { shapeOf, type Shape } from './shape.ts';
 
 type Colour = readonly [number, number, number];
@@ -50,8 +50,8 @@ function artworkOf(finding: Finding): Artwork {
   return artwork;
 }
 
-export function captionOf({ name, call, probability }: Finding): string {
-  return `${findingLabel(name)}${call === 'uncertain' ? '? Uncertain,' : ''} ${percent(probability)}`;
+export function captionOf(finding: Finding): string {
+  return `${callLabel(finding)}${finding.call === 'uncertain' ? ' Uncertain,' : ''} ${percent(finding.probability)}`;
 }
 
 /** Upright, above the highest point of the outline that is in view. */

@@ -1,4 +1,4 @@
-import { findingLabel, type Analysis, type CalledFinding } from '@hilum/core';
+import { findingLabel, logit, type Analysis, type CalledFinding } from '@hilum/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { ArrowDownRight, ArrowRight, ArrowUpRight, Columns2 } from 'lucide-react';
 import type { ReactElement } from 'react';
@@ -7,19 +7,17 @@ import { useReading } from '../reading/store.ts';
 import { dicomDate, percent } from '../ui/format.ts';
 import { CommandButton } from './command-button.tsx';
 
-/** Two images of an unchanged chest differ by this much, so less gets no arrow up or down. */
-const STEADY = 0.05;
+/** The arrow stays level until the odds have doubled or halved, which suits rare and common findings alike. */
+const STEADY = Math.LN2;
 
 export function Change({ now, before }: { now: CalledFinding; before: CalledFinding }): ReactElement {
-  const rise = now.probability - before.probability;
+  const rise = logit(now.probability) - logit(before.probability);
   const [Icon, direction] =
     Math.abs(rise) < STEADY ? [ArrowRight, 'Similar'] : rise > 0 ? [ArrowUpRight, 'Up'] : [ArrowDownRight, 'Down'];
-  const isNew = before.call === 'absent' && now.call !== 'absent';
   return (
     <span className="h-change" title={`${direction}: the prior scored ${percent(before.probability)}`}>
-      {isNew && <b>New</b>}
       <Icon size={13} role="img" aria-label={direction} />
-      was {percent(before.probability)}
+      prior {percent(before.probability)}
     </span>
   );
 }

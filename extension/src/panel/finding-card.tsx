@@ -1,13 +1,12 @@
 import { findingLabel, type Call, type Finding, type Study } from '@hilum/core';
-import { Check, ChevronDown, ChevronRight, CircleHelp, Flag, Minus, Plus, X, type LucideIcon } from 'lucide-react';
+import { Check, CircleHelp, Flag, Minus, Plus, X, type LucideIcon } from 'lucide-react';
 import { useEffect, useRef, type ReactElement } from 'react';
-import { isOwn, judge, keyOf, verdictsOn } from '../reading/commands.ts';
+import { canJudge, isOwn, judge, keyOf, verdictsOn } from '../reading/commands.ts';
 import { earlierCall, type Prior } from '../reading/prior.ts';
 import type { DatedReport } from '../reading/reports.ts';
 import { selectedFinding, useReading } from '../reading/store.ts';
 import { moment, percent } from '../ui/format.ts';
 import { Change } from './change.tsx';
-import { CommandButton } from './command-button.tsx';
 import { Members } from './members.tsx';
 import { Scale, spreadOf } from './scale.tsx';
 
@@ -30,19 +29,18 @@ const ANSWERS: Record<Call, { verdict: Call; action: string; done: string; icon:
 interface FindingCardProps {
   finding: Finding;
   report: DatedReport;
-  /** Without it there is nowhere to keep a verdict. */
   study?: Study | null;
   prior?: Prior | null;
 }
 
 export function FindingCard({ finding, report, study, prior }: FindingCardProps): ReactElement {
-  const { name, call, probability, threshold, band } = finding;
+  const { name, call, probability, threshold } = finding;
   const selected = useReading((reading) => selectedFinding(reading) === finding);
   const membersShown = useReading((reading) => reading.membersShown);
   const card = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (selected) card.current?.scrollIntoView({ block: 'nearest' });
-  }, [selected]);
+  }, [selected, membersShown]);
 
   const Icon = ICONS[call];
   const label = findingLabel(name);
@@ -51,13 +49,12 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
   const own = verdicts.find(isOwn)?.verdict;
   const isBrief = call === 'absent' && !selected;
 
-  const answers = study && (
+  const answers = canJudge(study, report, name) && (
     <span className="h-answers">
       {ANSWERS[call].map(({ verdict, action, icon: AnswerIcon }) => (
         <button
           key={verdict}
           className="h-button"
-          data-verdict={verdict}
           aria-label={`${action}: ${label}`}
           aria-pressed={own === verdict}
           title={
@@ -79,6 +76,7 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
       className="h-finding"
       data-call={call}
       data-selected={selected}
+      data-verdict={own}
       onClick={() => useReading.setState({ selected: name })}
     >
       <div className="h-line">
@@ -86,6 +84,11 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
           <Icon size={14} />
           <span className="h-clipped">{label}</span>
           <span className={call === 'uncertain' ? 'h-call' : 'h-unseen'}>{CALL_WORDS[call]}</span>
+          {call === 'present' && before?.call === 'absent' && (
+            <span className="h-new" title="Not flagged on the prior">
+              New
+            </span>
+          )}
           <span className="h-probability">
             {percent(probability)}
             {!isBrief && (
@@ -95,12 +98,17 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
         </button>
         {call === 'absent' && answers}
       </div>
-      {!isBrief && <Scale finding={finding} />}
       {!isBrief && (
-        <div className="h-line h-apart h-small h-muted">
-          {before ? <Change now={finding} before={before} /> : <span>Threshold {percent(threshold)}</span>}
-          {call !== 'absent' && answers}
-        </div>
+        <>
+          <div className="h-line h-small h-muted">
+            <Scale finding={finding} />
+            {before && <Change now={finding} before={before} />}
+          </div>
+          <div className="h-line h-apart h-small h-muted">
+            Threshold {percent(threshold)}
+            {call !== 'absent' && answers}
+          </div>
+        </>
       )}
       {verdicts.map(({ readerId, verdict, by, at }) => (
         <p key={readerId} className="h-verdict h-small">
@@ -108,20 +116,7 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
           {moment(at)}
         </p>
       ))}
-      {selected && (
-        <div className="h-finding-more h-small">
-          <div className="h-line h-apart">
-            <span className="h-muted">
-              Uncertain {percent(band.low).replace('%', '')}–{percent(band.high)}
-              {before && `, threshold ${percent(threshold)}`}
-            </span>
-            <CommandButton command="hilumMembers" variant="ghost" aria-expanded={membersShown}>
-              {membersShown ? <ChevronDown size={13} /> : <ChevronRight size={13} />} Models
-            </CommandButton>
-          </div>
-          {membersShown && <Members finding={finding} />}
-        </div>
-      )}
+      {selected && membersShown && <Members finding={finding} />}
     </li>
   );
 }

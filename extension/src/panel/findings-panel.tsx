@@ -1,14 +1,15 @@
 import { RESEARCH_NOTICE, type Study } from '@hilum/core';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { CircleAlert, EyeOff, Keyboard, MousePointerClick } from 'lucide-react';
+import { CircleAlert, EyeOff, Keyboard, MousePointerClick, TriangleAlert } from 'lucide-react';
 import type { KeyboardEvent, ReactElement } from 'react';
 import { attempt, hasOrchestrator } from '../ohif/host.ts';
-import { sessionQuery, studyQuery } from '../orchestrator/queries.ts';
+import { countsQuery, sessionQuery, studyQuery } from '../orchestrator/queries.ts';
 import { markRead } from '../orchestrator/updates.ts';
 import { availableCommands, keyOf } from '../reading/commands.ts';
-import { imageIn, reportIn, useReading } from '../reading/store.ts';
+import { IMAGE_FAILURE } from '../reading/image-failures.ts';
+import { hasDrawn, imageIn, reportIn, useReading } from '../reading/store.ts';
 import { HideUntilAsked } from '../ui/controls.tsx';
-import { moment } from '../ui/format.ts';
+import { counted, moment } from '../ui/format.ts';
 import { Banner, Notice } from '../ui/notice.tsx';
 import { CommandButton } from './command-button.tsx';
 import { NoReport } from './no-report.tsx';
@@ -29,7 +30,8 @@ function Result(): ReactElement {
   const image = useReading(imageIn);
   const report = useReading(reportIn);
   const revealed = useReading((reading) => reading.revealed);
-  const anyDrawn = useReading(({ drawn }) => Object.keys(drawn).length > 0);
+  const anyDrawn = useReading(hasDrawn);
+  const imageFailed = useReading((reading) => reading.imageFailed);
   const study = useStudy(image?.instance.StudyInstanceUID);
 
   if (!revealed) {
@@ -47,18 +49,36 @@ function Result(): ReactElement {
   return (
     <>
       {study.error && <Banner icon={CircleAlert}>{study.error.message} Verdicts cannot be saved for now.</Banner>}
-      {!image && !anyDrawn && <Notice kind="loading" title="Waiting for the image" />}
-      {!image && anyDrawn && <Notice kind="empty" icon={MousePointerClick} title="Select an image to see its result" />}
+      {!image && imageFailed && (
+        <Notice kind="error" title={IMAGE_FAILURE.title}>
+          {IMAGE_FAILURE.message}
+        </Notice>
+      )}
+      {!image && !imageFailed && !anyDrawn && <Notice kind="loading" title="Waiting for the image" />}
+      {!image && !imageFailed && anyDrawn && (
+        <Notice kind="empty" icon={MousePointerClick} title="Select an image to see its result" />
+      )}
       {image && !report && <NoReport image={image} study={study.data} />}
       {image && report && <ReportView image={image} report={report} study={study.data} />}
-      <OtherImages active={image} />
+      {(anyDrawn || imageFailed) && <OtherImages active={image} />}
     </>
   );
 }
 
-function StudyActions({ study: { studyUid, read } }: { study: Study }): ReactElement {
+function StudyActions({ study: { studyUid, read, priority, lane } }: { study: Study }): ReactElement {
+  const counts = useQuery(countsQuery).data;
+  const anyDrawn = useReading(hasDrawn);
+  const critical = (counts?.priority.critical ?? 0) - Number(priority === 'critical' && lane === 'live' && !read);
   return (
     <>
+      <p className="h-line h-apart h-small" role="status">
+        <span className="h-muted">{counts && `${counts.unread.toLocaleString()} unread`}</span>
+        {critical > 0 && (
+          <span className="h-line h-waiting">
+            <TriangleAlert size={13} /> {counted(critical, 'other critical study', 'other critical studies')}
+          </span>
+        )}
+      </p>
       {read && (
         <p className="h-line h-apart h-small">
           <span className="h-muted">
@@ -74,7 +94,12 @@ function StudyActions({ study: { studyUid, read } }: { study: Study }): ReactEle
         </p>
       )}
       <div className="h-line">
-        <CommandButton command={read ? 'hilumSkip' : 'hilumReadAndNext'} variant="primary" data-wide>
+        <CommandButton
+          command={read ? 'hilumSkip' : 'hilumReadAndNext'}
+          variant="primary"
+          data-wide
+          disabled={!read && !anyDrawn}
+        >
           {read ? 'Next unread' : 'Mark read and next'}
         </CommandButton>
         {!read && <CommandButton command="hilumSkip">Skip</CommandButton>}

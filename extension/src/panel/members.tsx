@@ -4,15 +4,18 @@ import { percent } from '../ui/format.ts';
 
 const FAMILY_NAMES: Partial<Record<string, string>> = { head: 'Network', forest: 'Forest', xgboost: 'XGBoost' };
 
-export function Members({ finding: { members } }: { finding: Finding }): ReactElement {
+export function Members({ finding: { members, band } }: { finding: Finding }): ReactElement {
   const parts = Object.keys(members).map((key) => key.split('/'));
   const [names, families] = [0, 1].map((part) => [...new Set(parts.map((key) => key[part] ?? ''))]) as [
     string[],
     string[],
   ];
   return (
-    <table className="h-members">
-      <caption>Each model’s own score, before calibration</caption>
+    <table className="h-members h-small">
+      <caption>
+        Uncertain band {percent(band.low)} to {percent(band.high)}.<br />
+        Each model’s own score, before calibration:
+      </caption>
       <thead>
         <tr>
           <td />

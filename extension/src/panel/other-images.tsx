@@ -1,10 +1,10 @@
-import { findingLabel } from '@hilum/core';
 import type { ReactElement } from 'react';
 import { attempt, services } from '../ohif/host.ts';
 import { analysedImages, findingsOf, type StudyImage } from '../reading/reports.ts';
 import { useReading } from '../reading/store.ts';
 import { hang } from '../reading/studies.ts';
 import { PriorityBadge } from '../ui/badges.tsx';
+import { callLabel } from '../ui/format.ts';
 
 function show(image: StudyImage): void {
   const showing = Object.entries(useReading.getState().drawn).find(([, uid]) => uid === image.instance.SOPInstanceUID);
@@ -26,9 +26,7 @@ export function OtherImages({ active }: { active?: StudyImage }): ReactElement |
       {others.map((image) => {
         const { SOPInstanceUID, SeriesDescription, ViewPosition } = image.instance;
         const report = image.reports[0]!;
-        const calls = findingsOf(report).flagged.map(
-          ({ name, call }) => findingLabel(name) + (call === 'uncertain' ? '?' : ''),
-        );
+        const calls = findingsOf(report).flagged.map(callLabel);
         return (
           <button key={SOPInstanceUID} className="h-other" onClick={() => show(image)}>
             <span className="h-stack">

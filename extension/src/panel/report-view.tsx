@@ -1,6 +1,6 @@
 import type { Study } from '@hilum/core';
 import { useQuery } from '@tanstack/react-query';
-import { ChevronDown, ChevronRight, CircleHelp, Eye, EyeOff, History, RotateCw } from 'lucide-react';
+import { ChevronDown, ChevronRight, CircleHelp, Eye, EyeOff, History, Layers, RotateCw } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { isOwn, verdictsOn } from '../reading/commands.ts';
 import { usePreferences } from '../reading/preferences.ts';
@@ -70,6 +70,7 @@ export function ReportView({
 }): ReactElement {
   const { analysis } = report;
   const unfolded = useReading((reading) => reading.unfolded);
+  const membersShown = useReading((reading) => reading.membersShown);
   const isCurrent = useReading(({ studyUid }) => studyUid === report.source.studyUid);
   const prior = useQuery({ ...priorQuery(image.instance), enabled: isCurrent });
   const { flagged, absent } = findingsOf(report);
@@ -87,6 +88,9 @@ export function ReportView({
       <div className="h-line">
         <PriorityBadge priority={analysis.priority} />
         {analysis.uncertain && <UncertainBadge />}
+        <CommandButton command="hilumMembers" variant="ghost" data-last aria-pressed={membersShown}>
+          <Layers size={14} /> Models
+        </CommandButton>
       </div>
       {image.reports.length > 1 && <ReportChoice image={image} report={report} />}
       {analysis.unfamiliar && (

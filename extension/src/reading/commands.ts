@@ -7,7 +7,7 @@ import { openNext } from '../worklist/next.ts';
 import { usePreferences } from './preferences.ts';
 import { toggleComparison } from './prior.ts';
 import { findingsOf, type DatedReport } from './reports.ts';
-import { listedFindings, reportIn, selectedFinding, useReading } from './store.ts';
+import { hasDrawn, listedFindings, reportIn, selectedFinding, useReading } from './store.ts';
 
 const OPACITY_STEP = 0.1;
 
@@ -18,6 +18,12 @@ export function verdictsOn(study: Study | null | undefined, report: DatedReport,
 
 export function isOwn({ readerId }: Verdict): boolean {
   return readerId === queryClient.getQueryData(sessionQuery.queryKey)?.user.id;
+}
+
+/** The orchestrator keeps verdicts only on what it has analysed itself. */
+export function canJudge(study: Study | null | undefined, { source }: DatedReport, name: string): boolean {
+  const image = study?.images.find(({ sopInstanceUid }) => sopInstanceUid === source.sopInstanceUid);
+  return image?.analysis?.findings.some((finding) => finding.name === name) ?? false;
 }
 
 /** Giving the same verdict again withdraws it. Returns whether one now stands. */
@@ -53,10 +59,10 @@ function changeOpacity(by: number): void {
 let leaving = false;
 
 function leave(asRead: boolean): void {
-  const { studyUid, drawn } = useReading.getState();
+  const { studyUid } = useReading.getState();
   if (!studyUid || !hasOrchestrator() || leaving) return;
   // A second press, made while the next study loads, must not mark one that nobody has seen.
-  if (asRead && Object.keys(drawn).length === 0) return;
+  if (asRead && !hasDrawn(useReading.getState())) return;
   leaving = true;
   const done = (asRead ? markRead(studyUid, true) : Promise.resolve()).then(() => openNext(studyUid));
   attempt(

@@ -8,6 +8,7 @@ export interface Reading extends Contents {
   /** The SOP Instance UID of the image that each viewport has drawn. */
   drawn: Readonly<Record<string, string | undefined>>;
   activeViewportId?: string;
+  imageFailed?: true;
   /** Where the reader has picked an older report: its UID, by image. */
   picked: Readonly<Record<string, string | undefined>>;
   selected?: string;
@@ -29,6 +30,10 @@ export const useReading = create<Reading>(() => ({
   membersShown: false,
   keysShown: false,
 }));
+
+export function hasDrawn({ drawn }: Reading): boolean {
+  return Object.keys(drawn).length > 0;
+}
 
 export function imageIn(reading: Reading, viewportId = reading.activeViewportId): StudyImage | undefined {
   const uid = viewportId === undefined ? undefined : reading.drawn[viewportId];

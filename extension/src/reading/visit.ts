@@ -1,9 +1,11 @@
 import type { Study } from '@hilum/core';
 import { QueryObserver } from '@tanstack/react-query';
+import { repairAccessibility } from '../ohif/accessibility.ts';
 import { attempt, hasOrchestrator, services } from '../ohif/host.ts';
 import { queryClient, sessionQuery, studyQuery } from '../orchestrator/queries.ts';
 import { followUpdates } from '../orchestrator/updates.ts';
 import { overlayViewports } from '../overlay/viewports.ts';
+import { reportImageFailures } from './image-failures.ts';
 import { usePreferences } from './preferences.ts';
 import { contentsOf } from './reports.ts';
 import { useReading } from './store.ts';
@@ -53,7 +55,12 @@ export function beginVisit(studyUid: string): () => void {
     viewportGridService.subscribe(viewportGridService.EVENTS.ACTIVE_VIEWPORT_ID_CHANGED, followActive),
     viewportGridService.subscribe(viewportGridService.EVENTS.GRID_STATE_CHANGED, followActive),
   ];
-  const stops = [overlayViewports(), ...(hasOrchestrator() ? [followResults(studyUid)] : [])];
+  const stops = [
+    overlayViewports(),
+    repairAccessibility(),
+    reportImageFailures(),
+    ...(hasOrchestrator() ? [followResults(studyUid)] : []),
+  ];
 
   return () => {
     subscriptions.forEach((subscription) => subscription.unsubscribe());

@@ -1,10 +1,14 @@
-import type { Patient } from '@hilum/core';
+import { findingLabel, type CalledFinding, type Patient } from '@hilum/core';
 
-/** Never 0% or 100%, which no model can claim. */
+/** Never 0% or 100%, which no model can claim. A rare finding's threshold needs the decimal. */
 export function percent(probability: number): string {
-  const rounded = Math.round(100 * probability);
-  if (rounded < 1) return '<1%';
-  return rounded > 99 ? '>99%' : `${rounded}%`;
+  if (probability < 0.001) return '<0.1%';
+  if (probability >= 0.995) return '>99%';
+  return `${(100 * probability).toFixed(probability < 0.0995 ? 1 : 0)}%`;
+}
+
+export function callLabel({ name, call }: CalledFinding): string {
+  return findingLabel(name) + (call === 'uncertain' ? '?' : '');
 }
 
 export function capitalised(text: string): string {
@@ -37,7 +41,7 @@ const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { ...CALENDAR, ...CLOCK,
 const MOMENT = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short', ...CLOCK });
 
 export function dicomDate(date?: string, time?: string): string {
-  const timed = time ? dateOf(date, time) : undefined;
+  const timed = time && /^\d\d/.test(time) ? dateOf(date, time) : undefined;
   if (timed) return DAY_AND_TIME.format(timed);
   const day = dateOf(date);
   return day ? DAY.format(day) : '';

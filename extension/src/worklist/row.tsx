@@ -1,14 +1,15 @@
-import { findingLabel, type WorklistRow } from '@hilum/core';
-import { Check, CircleAlert, CircleSlash, Clock, EyeOff, LoaderCircle, RotateCw, Undo2 } from 'lucide-react';
+import { priorityOf, type WorklistRow } from '@hilum/core';
+import { CircleAlert, CircleSlash, Clock, EyeOff, LoaderCircle } from 'lucide-react';
 import { memo, type MouseEvent, type ReactElement } from 'react';
 import { attempt, navigate, studyPath } from '../ohif/host.ts';
+import { triageRules } from '../orchestrator/queries.ts';
 import { markRead, retry } from '../orchestrator/updates.ts';
 import { PriorityBadge, UncertainBadge } from '../ui/badges.tsx';
-import { ageOf, capitalised, dicomDate, moment, percent, personName, waitingTime } from '../ui/format.ts';
+import { ageOf, callLabel, capitalised, dicomDate, moment, percent, personName, waitingTime } from '../ui/format.ts';
 import { Link } from '../ui/link.tsx';
 
 const STATE_ICONS = { pending: LoaderCircle, skipped: CircleSlash, failed: CircleAlert };
-const MAX_FINDINGS = 4;
+const MAX_FINDINGS = 3;
 
 export const rowId = (studyUid: string): string => `hilum-row-${studyUid}`;
 
@@ -30,24 +31,25 @@ function StateBadge({ state }: { state: keyof typeof STATE_ICONS }): ReactElemen
 }
 
 function Findings({ row: { findings, uncertain, priority } }: { row: WorklistRow }): ReactElement {
-  const described = findings.map(({ name, call, probability }) => ({
-    name,
-    call,
-    label: findingLabel(name) + (call === 'uncertain' ? '?' : ''),
-    figure: percent(probability),
+  const described = findings.map((finding) => ({
+    ...finding,
+    label: callLabel(finding),
+    figure: percent(finding.probability),
+    // Those that raised the study are marked as its badge is.
+    raises: priorityOf(finding, triageRules()),
   }));
   const rest = described.slice(MAX_FINDINGS);
   return (
     <>
       {uncertain && <UncertainBadge />}
-      {described.slice(0, MAX_FINDINGS).map(({ name, call, label, figure }) => (
-        <span key={name} className="h-chip" data-call={call}>
+      {described.slice(0, MAX_FINDINGS).map(({ name, call, label, figure, raises }) => (
+        <span key={name} className="h-chip" data-call={call} data-raises={raises}>
           {label} <small>{figure}</small>
         </span>
       ))}
       {rest.length > 0 && (
         <span className="h-muted" title={rest.map(({ label, figure }) => `${label} ${figure}`).join(', ')}>
-          +{rest.length}
+          +{rest.length} more
         </span>
       )}
       {priority && findings.length === 0 && <span className="h-muted">Nothing flagged</span>}
@@ -146,21 +148,13 @@ export const Row = memo(function Row({
             data-variant="ghost"
             tabIndex={-1}
             title="Analyse again (R)"
-            aria-label="Analyse again"
             onClick={only(retryRow)}
           >
-            <RotateCw size={15} />
+            Retry
           </button>
         )}
-        <button
-          className="h-button"
-          data-variant="ghost"
-          tabIndex={-1}
-          title={read ? 'Mark unread (M)' : 'Mark read (M)'}
-          aria-label={read ? 'Mark unread' : 'Mark read'}
-          onClick={only(toggleRead)}
-        >
-          {read ? <Undo2 size={15} /> : <Check size={15} />}
+        <button className="h-button h-on-hand" data-variant="ghost" tabIndex={-1} onClick={only(toggleRead)}>
+          {read ? 'Mark unread' : 'Mark read'}
         </button>
       </div>
     </div>

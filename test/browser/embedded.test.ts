@@ -1,0 +1,80 @@
+import { describeWith } from '../support/outside.ts';
+import { readersJourney } from './journey.ts';
+import { eventually } from './support/browser.ts';
+import { startEmbedded } from './support/set-ups.ts';
+import { sample } from './support/studies.ts';
+
+describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
+  const context = readersJourney(startEmbedded);
+
+  describe('when things go wrong', () => {
+    test('a study left while it loads is not marked as read, and one whose image fails says so', async () => {
+      const { page, rows, api } = context;
+      const { unread } = await api('worklist/counts');
+      let hold;
+      const held = new Promise((resolve) => (hold = resolve));
+      await page.route('**/frames/1', hold, { times: 1 });
+      await page.goto('/');
+      await rows().first().click();
+      const request = await held;
+      await page.getByText('Waiting for the image').waitFor();
+      await page.keyboard.press('n');
+      await page.keyboard.press('w');
+      await rows().first().waitFor();
+      await request.continue();
+
+      await page.route('**/frames/1', (route) => route.fulfill({ status: 502 }));
+      await rows().nth(1).click();
+      await page.getByRole('region', { name: 'Hilum AI' }).getByText('An image could not be shown').waitFor();
+      await page.unrouteAll();
+      await page.keyboard.press('w');
+      await rows().first().click();
+      await page.getByRole('button', { name: /not flagged/ }).waitFor();
+      expect((await api('worklist/counts')).unread).toBe(unread);
+      expect(page.faults.splice(0).filter((fault) => !fault.includes('502'))).toEqual([]);
+    });
+  });
+
+  describe('the reading list', () => {
+    test('triages dropped files, and names those that it cannot', async () => {
+      const { page, rows } = context;
+      await page.keyboard.press('w');
+      await rows().first().waitFor();
+      const files = {
+        'chest.dcm': sample('cardiomegaly-2').toString('base64'),
+        'notes.txt': btoa('Not an image'),
+      };
+      const dataTransfer = await page.evaluateHandle((contents) => {
+        const transfer = new DataTransfer();
+        for (const [name, base64] of Object.entries(contents)) {
+          transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
+        }
+        return transfer;
+      }, files);
+      await page.dispatchEvent('body', 'dragover', { dataTransfer });
+      await page.getByText('Drop DICOM files or folders').waitFor();
+      await page.dispatchEvent('body', 'drop', { dataTransfer });
+
+      await page.getByText('Added 1 of 2 files').waitFor();
+      expect(await page.locator('.h-toast').innerText()).toMatch(/notes\.txt: .*DICOM/);
+      await rows().filter({ hasText: 'Demo 04' }).getByText('Cardiomegaly').waitFor();
+      expect(page.faults.splice(0)).toEqual([expect.stringMatching(/status of 4\d\d.*\/api\/uploads/)]);
+    });
+
+    test('says when it has lost the server, and catches up when it is back', async () => {
+      const { page, setUp, rows } = context;
+      await setUp.halt();
+      await page.getByText('this list may be out of date').waitFor();
+      await page.keyboard.press('m');
+      await page.getByText('The study could not be marked').waitFor();
+      await page.getByRole('button', { name: 'All', exact: true }).click();
+      await page.getByText('The reading list could not be loaded').waitFor();
+
+      await setUp.start();
+      await setUp.store(sample('mass-1'));
+      await eventually(async () => expect(await rows().first().innerText()).toMatch(/Demo 06[^]*Mass/));
+      expect(await page.locator('.h-connection').innerText()).toBe('Live');
+      expect(page.faults.splice(0).filter((fault) => !fault.includes('net::ERR_'))).toEqual([]);
+    });
+  });
+});

@@ -1,0 +1,55 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { chromium } from 'playwright-core';
+
+const FLAGS = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+
+export function launchChromium() {
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  return chromium.launch({ executablePath, args: [...FLAGS, '--enable-unsafe-swiftshader'] });
+}
+
+/** A page whose `faults` lists console errors, uncaught errors, dialogs and requests to any other origin. */
+export async function openPage(browser, origin, options = {}) {
+  const context = await browser.newContext({
+    baseURL: origin,
+    viewport: { width: 1366, height: 768 },
+    locale: 'en-GB',
+    ...options,
+  });
+  context.setDefaultTimeout(45_000);
+  const page = await context.newPage();
+  const faults = [];
+  page.on(
+    'console',
+    (message) => message.type() === 'error' && faults.push(`${message.text()} ${message.location().url}`),
+  );
+  page.on('pageerror', (error) => faults.push(error.stack));
+  page.on('dialog', (dialog) => faults.push(`Dialog: ${dialog.message()}`) && dialog.dismiss());
+  context.on('request', (request) => {
+    const url = new URL(request.url());
+    if (url.protocol !== 'data:' && url.origin !== origin) faults.push(`Request to ${url.origin}`);
+  });
+  return Object.assign(page, { faults });
+}
+
+/** What axe finds serious or critical, on the whole page. */
+export async function seriousViolations(page) {
+  await page.evaluate(readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8'));
+  const { violations } = await page.evaluate(`axe.run({ resultTypes: ['violations'], preload: false })`);
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 300)}`));
+}
+
+/** Retries a check until it passes, since drawing and live updates finish in their own time. */
+export async function eventually(check, deadline = Date.now() + 45_000) {
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 150));
+    }
+  }
+}
