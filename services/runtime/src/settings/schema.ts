@@ -4,12 +4,14 @@ import { rulesField } from './rules.ts';
 
 const service = {
   host: text().prefault('127.0.0.1').describe('The address to listen on'),
-  port: whole(0, 65_535).optional().describe('The port to listen on'),
-  logLevel: choice('debug', 'info', 'warn', 'error', 'silent').prefault('info').describe('How much to log'),
+  port: whole(0, 65_535).optional().describe('The port to listen on: 8080, or 8081 for a worker'),
+  logLevel: choice('debug', 'info', 'warn', 'error', 'silent')
+    .prefault('info')
+    .describe('How much to log: debug, info, warn, error or silent'),
   drainTimeout: interval().prefault('25s').describe('How long work in hand may take after SIGTERM'),
   shadow: flag().prefault('false').describe('Analyse and record, but send nothing to the archive or the RIS'),
   rules: rulesField.optional().describe('Which findings give which priority'),
-  minAge: whole(0, 150).optional().describe('Skip patients younger than this, in years'),
+  minAge: whole(0, 150).optional().describe('Skip patients younger than this, in years; 16 if not set'),
   ca: certificate().optional().describe("A private authority's certificates, trusted for every connection"),
   serviceKeys: secrets().optional().describe('Keys with which other systems announce studies and post images'),
 };
@@ -43,11 +45,11 @@ const orchestrator = {
 
 const worker = {
   pack: text().optional().describe('The model pack: a folder, or hf://OWNER/NAME@COMMIT'),
-  threads: whole(1).optional().describe('The most cores to use'),
-  device: choice('auto', 'cpu', 'cuda').prefault('auto').describe('Where the networks run'),
+  threads: whole(1).optional().describe('The most cores to use; all if not set'),
+  device: choice('auto', 'cpu', 'cuda').prefault('auto').describe('Where the networks run: auto, cpu or cuda'),
   reportClass: choice('comprehensive-3d', 'comprehensive')
     .prefault('comprehensive-3d')
-    .describe("The report's SOP class"),
+    .describe("The report's SOP class: comprehensive-3d or comprehensive"),
   capture: flag().prefault('true').describe('Store a secondary capture of each image with a flagged finding'),
 };
 
@@ -72,13 +74,13 @@ const kafka = {
       'must be HOST:PORT pairs with commas between them',
     )
     .optional()
-    .describe('The brokers to start from'),
+    .describe('The brokers to start from, as HOST:PORT'),
   kafkaTls: flag().optional().describe('Connect by TLS; on by default with a user name or a certificate'),
   kafkaCertificate: certificate().optional().describe('A client certificate, for mutual TLS'),
   kafkaKey: text().optional().describe('Its private key, as PEM'),
   kafkaMechanism: choice('plain', 'scram-sha-256', 'scram-sha-512')
     .prefault('scram-sha-512')
-    .describe('The SASL mechanism'),
+    .describe('The SASL mechanism: plain, scram-sha-256 or scram-sha-512'),
   kafkaUsername: text().optional().describe('The SASL user name'),
   kafkaPassword: text().optional().describe('Its password'),
   kafkaPrefix: text()
@@ -92,7 +94,9 @@ const kafka = {
 };
 
 const bridges = {
-  bridge: choice('orthanc', 'qido', 'none').prefault('none').describe('How Hilum looks for new studies'),
+  bridge: choice('orthanc', 'qido', 'none')
+    .prefault('none')
+    .describe('How Hilum looks for new studies: orthanc, qido or none'),
   bridgeInterval: interval().optional().describe('The pause between looks: 1s for orthanc, 15s for qido'),
   orthancUrl: url().optional().describe("Orthanc's REST root, if it is not the parent of the archive's URL"),
   qidoLookback: duration()
