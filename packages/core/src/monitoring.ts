@@ -4,7 +4,11 @@ import { DRIFT_MEASURES } from './drift.ts';
 
 export const monitoringQuerySchema = z.strictObject({
   days: z.coerce.number().int().min(1).max(366).default(30),
-  device: z.string().max(200).optional(),
+  device: z
+    .string()
+    .max(200)
+    .regex(/^\P{Cc}*$/u)
+    .optional(),
 });
 
 const daySchema = z.object({

@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
-import type { DicomWebClient } from '@hilum/dicom';
-import { archiveClient, listen, openKafkaBus, required, type Bus, type Runtime } from '@hilum/runtime';
+import type { ImageRef } from '@hilum/core';
+import type { DicomWebClient, DicomWebOptions } from '@hilum/dicom';
+import { archiveClient, archiveOptions, listen, openKafkaBus, required, type Bus, type Runtime } from '@hilum/runtime';
 import type { EmbeddedArchive } from './api/embedded-archive.ts';
 import { createApi, type ApiOptions } from './api/server.ts';
 import { bridgesOf } from './bridges/index.ts';
 import { Context } from './context.ts';
 import { sendersOf } from './deliveries/index.ts';
-import { announce, startFlow } from './flow/flow.ts';
+import { announceImage, startFlow } from './flow/flow.ts';
 import { BUS_CHANNEL, type Channel } from './flow/outbox.ts';
 import type { Forget } from './flow/upkeep.ts';
 import type { Ledger } from './ledger/ledger.ts';
@@ -21,6 +22,7 @@ export interface EmbeddedParts {
   viewer: string;
   bus: Bus;
   archive: EmbeddedArchive;
+  clientOf: (options: DicomWebOptions) => DicomWebClient;
   forget: Forget;
 }
 
@@ -28,7 +30,7 @@ export interface Embedded {
   url: string;
   /** Reaches the embedded archive as a site's archive is reached. */
   client: DicomWebClient;
-  announce: (studyUid: string) => Promise<void>;
+  announce: (image: ImageRef) => Promise<void>;
 }
 
 function openSenders(runtime: Runtime): Channel[] {
@@ -88,7 +90,7 @@ export async function startOrchestrator(runtime: Runtime, viewer: string): Promi
 /** The same flow, on SQLite and the caller's bus and archive. */
 export async function startEmbedded(
   runtime: Runtime,
-  { database, viewer, bus, archive, forget }: EmbeddedParts,
+  { database, viewer, bus, archive, clientOf, forget }: EmbeddedParts,
 ): Promise<Embedded> {
   const channels = openSenders(runtime);
   const { context, url } = await serve(runtime, await openSqlite(runtime, database), channels, {
@@ -97,7 +99,7 @@ export async function startEmbedded(
   });
   const local = url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:');
   const auth = { type: 'bearer', token: archive.key } as const;
-  const client = closing(runtime, archiveClient(runtime.settings, { baseUrl: `${local}/dicom-web`, auth }));
+  const client = closing(runtime, clientOf(archiveOptions(runtime.settings, { baseUrl: `${local}/dicom-web`, auth })));
   await startFlow(context, { bus, volatile: true, archive: client, channels, forget });
-  return { url: local, client, announce: (studyUid) => announce(context, [studyUid]) };
+  return { url: local, client, announce: (image) => announceImage(context, image) };
 }

@@ -7,6 +7,7 @@ import { startEmbedded } from '@hilum/orchestrator';
 import { loadSettings, MemoryBus, runService, type Runtime, type Settings } from '@hilum/runtime';
 import { Archive, dicomWebHandler, watchFolders } from '../archive/index.ts';
 import { claimDataFolder } from '../embedded/data-folder.ts';
+import { LocalClient } from '../embedded/local-client.ts';
 import { printable, styled } from '../terminal/text.ts';
 
 type ServeOptions = { data: string } & Partial<Pick<Settings, 'host' | 'port' | 'pack' | 'threads'>>;
@@ -32,10 +33,11 @@ async function serve(runtime: Runtime, data: string, folders: string[]): Promise
       dicomWeb: dicomWebHandler(archive, onError),
       store: (bytes) => archive.store(bytes),
     },
+    clientOf: (options) => new LocalClient(options, archive),
     forget: (studyUid) => archive.removeStudy(studyUid),
   });
   await startWorker(runtime, { bus, archive: client });
-  archive.announceTo(({ studyUid, ownOutput }) => (ownOutput ? undefined : announce(studyUid)), onError);
+  archive.announceTo((instance) => (instance.ownOutput ? undefined : announce(instance)), onError);
   const watch = await watchFolders(archive, folders, {
     ignore: [data],
     onRefused: (path, { reason }) => {

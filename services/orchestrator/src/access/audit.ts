@@ -18,7 +18,11 @@ export interface Action {
 
 export const auditQuerySchema = z.strictObject({
   studyUid: uidSchema.optional(),
-  userId: z.string().max(300).optional(),
+  userId: z
+    .string()
+    .max(300)
+    .regex(/^\P{Cc}*$/u)
+    .optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   after: z.coerce.number().int().positive().optional(),
 });
@@ -45,7 +49,7 @@ export async function recordAction(session: Session, { action, user, studyUid, d
 }
 
 export class AuditTrail {
-  private looks = new Map<string, Promise<void>>();
+  private readonly looks = new Map<string, Promise<void>>();
   private since = Date.now();
 
   constructor(private readonly ledger: Ledger) {}
@@ -56,7 +60,10 @@ export class AuditTrail {
 
   /** Records a look before it is answered, and the same look at most once in five minutes. */
   saw(action: Action): Promise<void> {
-    if (Date.now() - this.since > SAME_LOOK_MS) [this.looks, this.since] = [new Map(), Date.now()];
+    if (Date.now() - this.since > SAME_LOOK_MS) {
+      this.looks.clear();
+      this.since = Date.now();
+    }
     const key = JSON.stringify(action);
     const recorded =
       this.looks.get(key) ??
@@ -75,16 +82,14 @@ export class AuditTrail {
       manager.find(Audit, { where, order: { id: 'DESC' }, take: limit + 1 }),
     );
     return {
-      entries: records
-        .slice(0, limit)
-        .map(({ at, action, userId, userName, studyUid, detail }) => ({
-          at: isoTime(at),
-          action,
-          userId,
-          userName,
-          studyUid,
-          detail,
-        })),
+      entries: records.slice(0, limit).map(({ at, action, userId, userName, studyUid, detail }) => ({
+        at: isoTime(at),
+        action,
+        userId,
+        userName,
+        studyUid,
+        detail,
+      })),
       next: records.length > limit ? records[limit - 1]!.id : undefined,
     };
   }

@@ -31,8 +31,8 @@ export class IdentityProvider {
       );
     }
     const dispatcher = new Agent({ connect: settings.ca ? { ca: [...rootCertificates, settings.ca] } : {} });
-    this.fetch = ((url: string, options: object) =>
-      fetch(url, { ...options, dispatcher })) as unknown as typeof this.fetch;
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- undici declares its own Response
+    this.fetch = (url: string, options: object) => fetch(url, { ...options, dispatcher });
   }
 
   async configuration(): Promise<client.Configuration> {

@@ -58,6 +58,7 @@ export const Checked = createParamDecorator(
 
 export function readBody(parser: typeof readJson, request: Request): Promise<unknown> {
   return new Promise((resolve, reject) => {
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Express's request is Node's
     parser(request, request.res!, (error?: Error) => {
       if (error) reject(error);
       else resolve(request.body);

@@ -41,5 +41,8 @@ export function sendProblem({ log }: Runtime, error: unknown, response: Response
   }
   const problem: Problem = { status, title: STATUS_CODES[status] ?? 'Error', detail };
   response.removeHeader('content-disposition');
-  response.status(status).type('application/problem+json').set('cache-control', 'no-store').json(problem);
+  response.status(status).set('cache-control', 'no-store');
+  // A person whose sign-in has failed is shown the reply itself.
+  if (response.req.accepts(['json', 'html']) === 'html') response.type('text').send(detail);
+  else response.type('application/problem+json').json(problem);
 }

@@ -15,10 +15,10 @@ import { UploadsController } from '../studies/uploads.controller.ts';
 import { archiveProxy, guardArchive } from '../viewer/archive-route.ts';
 import { viewerPages } from '../viewer/pages.ts';
 import { WorklistController } from '../worklist/worklist.controller.ts';
-import { EmbeddedArchive } from './embedded-archive.ts';
+import { EMBEDDED_ARCHIVE, type EmbeddedArchive } from './embedded-archive.ts';
 import { EndpointGuard } from './endpoint.ts';
 import { openApiOf } from './openapi.ts';
-import { sendProblem } from './problem.ts';
+import { ApiError, sendProblem } from './problem.ts';
 import { SiteController } from './site.controller.ts';
 
 export interface ApiOptions {
@@ -80,9 +80,8 @@ export async function createApi(
   if (runtime.settings.allowedOrigins) app.use(cors({ origin: allowedOrigins(runtime.settings), maxAge: 600 }));
   app.use(sameOriginOnly(runtime.settings));
   // Prometheus asks directly. What comes through the ingress is from anyone.
-  app.use('/metrics', async (request, _response, next) => {
-    if (isForwarded(request)) await access.require(request, 'admin');
-    next();
+  app.use('/metrics', (request, _response, next) => {
+    next(isForwarded(request) ? new ApiError(404, 'Metrics are not served through a proxy.') : undefined);
   });
   app.use(operationsHandler(runtime), measured(context));
   app.use(
@@ -99,12 +98,13 @@ export async function createApi(
     { provide: AuditTrail, useValue: audit },
     { provide: Access, useValue: access },
     { provide: AbortSignal, useValue: closed },
-    ...(embedded ? [{ provide: EmbeddedArchive, useValue: embedded }] : []),
+    ...(embedded ? [{ provide: EMBEDDED_ARCHIVE, useValue: embedded }] : []),
   ];
   const options = { logger: false, bodyParser: false, abortOnError: false } as const;
   const nest = await NestFactory.create(
     { module: ApiModule, controllers, providers },
     new ExpressAdapter(app),
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
     options,
   );
   nest.useGlobalGuards(new EndpointGuard(access));

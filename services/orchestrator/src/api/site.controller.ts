@@ -16,7 +16,7 @@ import { auditPageSchema, auditQuerySchema, AuditTrail } from '../access/audit.t
 import { Context } from '../context.ts';
 import { monitoringOf } from '../monitoring/figures.ts';
 import { labelTable } from '../studies/labels.ts';
-import { EmbeddedArchive } from './embedded-archive.ts';
+import { EMBEDDED_ARCHIVE, type EmbeddedArchive } from './embedded-archive.ts';
 import { Checked, Endpoint, type Call } from './endpoint.ts';
 
 /** What concerns the whole installation. */
@@ -26,7 +26,7 @@ export class SiteController {
     @Inject(Context) private readonly context: Context,
     @Inject(AuditTrail) private readonly audit: AuditTrail,
     @Inject(Access) private readonly access: Access,
-    @Optional() @Inject(EmbeddedArchive) private readonly embedded?: EmbeddedArchive,
+    @Optional() @Inject(EMBEDDED_ARCHIVE) private readonly embedded?: EmbeddedArchive,
   ) {}
 
   @Endpoint({

@@ -15,6 +15,7 @@ const AGAIN = `ON CONFLICT ("studyUid") DO UPDATE SET
     WHEN studies."listAt" IS NULL OR studies.setbacks > 0 THEN excluded."listAt"
     ELSE studies."listAt" END,
   lane = CASE WHEN ${TAKEN_OVER} THEN 'live' ELSE studies.lane END,
+  "arrivedAt" = CASE WHEN ${TAKEN_OVER} THEN excluded."arrivedAt" ELSE studies."arrivedAt" END,
   unread = studies.unread OR (${TAKEN_OVER})`;
 
 /** Records that studies are new or have changed. Returns how many rows that touched. */

@@ -1,13 +1,14 @@
-import { imageAnalysedSchema, studyArrivedSchema } from '@hilum/core';
+import { imageAnalysedSchema, studyArrivedSchema, type ImageRef } from '@hilum/core';
 import type { DicomWebClient } from '@hilum/dicom';
 import { repeat, type Bus } from '@hilum/runtime';
 import type { Bridge } from '../bridges/index.ts';
 import type { Context } from '../context.ts';
 import { Cursors } from '../ledger/tables.ts';
 import { isUid, recordArrivals } from './arrivals.ts';
-import { Jobs } from './jobs.ts';
+import { Jobs, sendAgain } from './jobs.ts';
 import { startLister } from './lister.ts';
 import { startDeliveries, type Channel } from './outbox.ts';
+import { changeStudy } from './study-change.ts';
 import { startUpkeep, type Forget } from './upkeep.ts';
 
 export interface Connections {
@@ -33,6 +34,20 @@ export async function announce({ ledger, bells, runtime }: Context, studyUids: r
   await ledger.use((session) => recordArrivals(session, valid, 'live'));
   bells.listing.ring();
   bells.worklist.ring();
+}
+
+/** For an archive that says which file it has written. It may be the whole of one that was refused as cut short. */
+export async function announceImage(context: Context, { studyUid, sopInstanceUid }: ImageRef): Promise<void> {
+  const refused = await context.ledger.rows(
+    `SELECT 1 FROM images WHERE "studyUid" = ? AND "sopInstanceUid" = ? AND status IN ('failed', 'skipped')`,
+    [studyUid, sopInstanceUid],
+  );
+  if (refused.length > 0) {
+    await changeStudy(context, studyUid, ({ images, now }) => {
+      for (const image of images) if (image.sopInstanceUid === sopInstanceUid && !image.analysis) sendAgain(image, now);
+    });
+  }
+  await announce(context, [studyUid]);
 }
 
 /** Every orchestrator follows the same cursor. Where two overlap, a study is merely announced twice. */

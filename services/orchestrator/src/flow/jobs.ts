@@ -5,7 +5,7 @@ import type { Session } from '../ledger/ledger.ts';
 import type { ImageRecord } from '../ledger/tables.ts';
 import { imageTallies } from '../monitoring/tallies.ts';
 import { NO_SETBACKS, setBack } from './setbacks.ts';
-import { changeStudy, type Change } from './study-change.ts';
+import { changeStudy, reopen, type Change } from './study-change.ts';
 
 const TOPIC_OF = { live: 'image-requested', backfill: 'image-backfill' } as const;
 /** A thread that died may have died of another image, but one that keeps dying is not worth days. */
@@ -31,6 +31,11 @@ function claimJobs(session: Session, lane: Lane, most: number, resendAfter: numb
     },
     [lane, Date.now(), most, Date.now(), resendAfter],
   );
+}
+
+export function sendAgain(image: ImageRecord, now: number): void {
+  const fresh = { status: 'pending', reason: null, finishedAt: null, dueAt: now, retriedAfter: image.attempt };
+  Object.assign(image, NO_SETBACKS, fresh);
 }
 
 /** Sends jobs from the ledger to the workers, and records their replies. */
@@ -114,9 +119,8 @@ export class Jobs {
     const finished = { ...NO_SETBACKS, finishedAt: now, dueAt: null, silences: 0, status: outcome.status };
     if (outcome.status === 'analysed') {
       const { analysis, report = null } = outcome;
-      // The reader saw neither an image that came later, nor this alert.
-      const unseen = image.createdAt > (study.readAt ?? Infinity) || analysis.priority !== 'routine';
-      if (unseen && study.lane === 'live') Object.assign(study, { unread: true, readAt: null, readBy: null });
+      // A reader who was quicker than the workers has not seen this alert.
+      if (analysis.priority !== 'routine') reopen(study);
       Object.assign(image, finished, { analysis, report, reason: null });
       return true;
     }

@@ -7,7 +7,7 @@ import { Images, type ImageRecord, type StudyRecord } from '../ledger/tables.ts'
 import { imageTallies } from '../monitoring/tallies.ts';
 import { indexForSearch } from '../worklist/search-terms.ts';
 import { NO_SETBACKS, setBack } from './setbacks.ts';
-import { changeStudy, type Change } from './study-change.ts';
+import { changeStudy, reopen, type Change } from './study-change.ts';
 import { listStudy, type ListedImage, type Listing } from './study-listing.ts';
 
 const AT_ONCE = { live: 8, backfill: 2 };
@@ -69,8 +69,10 @@ async function describe(session: Session, study: StudyRecord, details: StudyDeta
 async function recordListing({ session, study, images, tallies, now }: Change, listing: Listing): Promise<void> {
   await describe(session, study, listing.details);
   const fresh = newImages(listing.images, images);
-  if (study.lane === 'backfill' && images.length > 0 && fresh.some(({ refusal }) => !refusal)) {
-    Object.assign(study, { lane: 'live', unread: true, arrivedAt: now });
+  if (images.length > 0 && fresh.some(({ refusal }) => !refusal)) {
+    // A late image is one that no reader has seen, even in a study that was back-filled.
+    if (study.lane === 'backfill') Object.assign(study, { lane: 'live', arrivedAt: now });
+    reopen(study);
   }
   const records = fresh.map((image) => recordOf(image, study, now));
   for (let start = 0; start < records.length; start += 500) {

@@ -34,9 +34,9 @@ export async function queueResult(
 ): Promise<void> {
   const { studyUid, state, priority, uncertain, findings, reason, rank } = study;
   if (runtime.settings.shadow || study.lane === 'backfill') return;
-  if (state === 'pending' && priority !== 'critical') return;
+  if (state === 'pending' && (priority !== 'critical' || study.announced?.priority === 'critical')) return;
   const reports = images.flatMap(({ report }) => report ?? []);
-  const digest = digestOf(state, priority, uncertain, findings, state === 'pending' || reason?.code, reports);
+  const digest = digestOf(state, priority, uncertain, findings, reason?.code, reports);
   if (digest === study.announced?.digest) return;
 
   const revision = (study.announced?.revision ?? 0) + 1;
@@ -57,7 +57,7 @@ export async function queueResult(
     arrivedAt: new Date(study.arrivedAt).toISOString(),
     triagedAt: new Date(now).toISOString(),
   };
-  study.announced = { revision, digest };
+  study.announced = { revision, priority, digest };
   // A RIS can file nothing without a patient, and expects nothing from us about a CT or a wrist.
   const forRis = study.details !== null && !(state === 'skipped' && isNoChest(reason));
   const rows = channels

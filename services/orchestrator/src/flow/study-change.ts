@@ -18,6 +18,10 @@ export interface Change {
   now: number;
 }
 
+export function reopen(study: StudyRecord): void {
+  Object.assign(study, { unread: study.lane === 'live', readAt: null, readBy: null });
+}
+
 function difference<T extends object>(before: T, after: T): Partial<T> | undefined {
   const entries = Object.entries(after).filter(([name, value]) => !isDeepStrictEqual(before[name as keyof T], value));
   return entries.length > 0 ? (Object.fromEntries(entries) as Partial<T>) : undefined;

@@ -37,7 +37,7 @@ export interface StudyRecord {
   takenAt: string | null;
   packDigest: string | null;
   /** The last result that was queued for delivery. */
-  announced: { revision: number; digest: string } | null;
+  announced: { revision: number; priority: Priority | null; digest: string } | null;
   /** Counts announcements, so that one that comes during a listing is not lost. */
   arrivals: number;
   /** When next to ask the archive for the study's images. */
@@ -107,6 +107,7 @@ const boolean = { type: 'boolean' } as const;
 const json = { type: 'simple-json' } as const;
 
 function table<Row>(name: string, columns: Record<keyof Row, EntitySchemaColumnOptions>): EntitySchema<Row> {
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- TypeORM declares its options as a class
   return new EntitySchema<Row>({ name, tableName: name, columns });
 }
 

@@ -112,9 +112,12 @@ export async function monitoringOf(ledger: Ledger, query: MonitoringQuery): Prom
     ...(await countsOf(ledger, query, 'call', 'kind')),
     ...(await countsOf(ledger, query, 'verdict', 'kind')),
   ];
-  const devices = await countsOf(ledger, { days: query.days }, 'study', 'device');
+  const devices = await ledger.rows<{ device: string }>(
+    `SELECT DISTINCT device FROM tallies WHERE kind IN ('call', 'reason') AND day >= ? ORDER BY 1`,
+    [daysOf(query)[0]!],
+  );
   return {
-    devices: [...new Set(devices.map(({ part }) => part))].filter(Boolean),
+    devices: devices.map(({ device }) => device),
     days: daysOf(query).map((day) => dayFigures(day, byDay.get(day) ?? [])),
     reasons: reasons
       .map(({ name, bin, count }) => ({ status: bin as 'skipped' | 'failed', code: name, count }))

@@ -1,8 +1,9 @@
 import { findingKey, type User, type VerdictRequest } from '@hilum/core';
 import { recordAction } from '../access/audit.ts';
 import { ApiError } from '../api/problem.ts';
+import { sendAgain } from '../flow/jobs.ts';
 import { NO_SETBACKS } from '../flow/setbacks.ts';
-import type { Change } from '../flow/study-change.ts';
+import { reopen, type Change } from '../flow/study-change.ts';
 import { Verdicts } from '../ledger/tables.ts';
 import { verdictTally } from '../monitoring/tallies.ts';
 
@@ -12,8 +13,8 @@ const NEVER_RETRIED = ['no-pixels', 'other-modality', 'own-output'];
 /** A second reader's mark leaves the first one's in place. */
 export async function markRead({ session, study, now }: Change, user: User, read: boolean): Promise<void> {
   if (read === (study.readAt !== null)) return;
-  const mark = read ? { readAt: now, readBy: user.name } : { readAt: null, readBy: null };
-  Object.assign(study, mark, { unread: !read && study.lane === 'live' });
+  if (read) Object.assign(study, { unread: false, readAt: now, readBy: user.name });
+  else reopen(study);
   await recordAction(session, { action: read ? 'read' : 'unread', user, studyUid: study.studyUid });
 }
 
@@ -22,13 +23,7 @@ export async function retry({ session, study, images, now }: Change, user: User)
   for (const image of images) {
     const withWorker = image.status === 'pending' && image.silences > 0;
     if (image.analysis || withWorker || NEVER_RETRIED.includes(image.reason?.code ?? '')) continue;
-    Object.assign(image, NO_SETBACKS, {
-      status: 'pending',
-      reason: null,
-      finishedAt: null,
-      dueAt: now,
-      retriedAfter: image.attempt,
-    });
+    sendAgain(image, now);
   }
   await recordAction(session, { action: 'retried', user, studyUid: study.studyUid, detail: study.reason?.message });
   Object.assign(study, NO_SETBACKS, { listAt: 0, listingFault: null, arrivals: study.arrivals + 1 });

@@ -33,14 +33,12 @@ async function historyOf(
     ...images.flatMap(({ finishedAt, status, reason, analysis }) =>
       finishedAt === null ? [] : { at: finishedAt, action: status, detail: analysis?.priority ?? reason?.message },
     ),
-    ...actions
-      .reverse()
-      .map(({ at, action, userName, detail }) => ({
-        at,
-        action,
-        by: userName ?? undefined,
-        detail: detail ?? undefined,
-      })),
+    ...actions.reverse().map(({ at, action, userName, detail }) => ({
+      at,
+      action,
+      by: userName ?? undefined,
+      detail: detail ?? undefined,
+    })),
   ];
   return entries.sort((a, b) => a.at - b.at).map((entry) => ({ ...entry, at: isoTime(entry.at) }));
 }

@@ -4,7 +4,7 @@ import { Controller, Inject } from '@nestjs/common';
 import express from 'express';
 import pLimit from 'p-limit';
 import { AuditTrail } from '../access/audit.ts';
-import { EmbeddedArchive } from '../api/embedded-archive.ts';
+import { EMBEDDED_ARCHIVE, type EmbeddedArchive } from '../api/embedded-archive.ts';
 import { Checked, Endpoint, readBody, type Call } from '../api/endpoint.ts';
 import { Context } from '../context.ts';
 import { announce } from '../flow/flow.ts';
@@ -19,7 +19,7 @@ export class UploadsController {
   constructor(
     @Inject(Context) private readonly context: Context,
     @Inject(AuditTrail) private readonly audit: AuditTrail,
-    @Inject(EmbeddedArchive) private readonly archive: EmbeddedArchive,
+    @Inject(EMBEDDED_ARCHIVE) private readonly archive: EmbeddedArchive,
   ) {}
 
   @Endpoint({

@@ -20,12 +20,14 @@ import { Updates } from './updates.ts';
 
 /** Within the minute after which proxies drop a quiet connection. */
 const HEARTBEAT_MS = 20_000;
+const MANY_UNREAD = 50_000;
 const MAX_UNSENT_BYTES = 2 ** 22;
 
 @Controller()
 export class WorklistController {
   private readonly updates: Updates;
   private readonly streams = new Set<Response>();
+  private slowCounts: { counts: WorklistCounts; until: number } | undefined;
 
   constructor(
     @Inject(Context) private readonly context: Context,
@@ -71,8 +73,13 @@ export class WorklistController {
     roles: ['reader'],
     reply: worklistCountsSchema,
   })
-  countStudies(): Promise<WorklistCounts> {
-    return countUnread(this.context.ledger);
+  async countStudies(): Promise<WorklistCounts> {
+    if (this.slowCounts && Date.now() < this.slowCounts.until) return this.slowCounts.counts;
+    const started = Date.now();
+    const counts = await countUnread(this.context.ledger);
+    // Every reader asks after every change, which a site that marks nothing as read could not bear.
+    if (counts.unread > MANY_UNREAD) this.slowCounts = { counts, until: Date.now() + 20 * (Date.now() - started) };
+    return counts;
   }
 
   @Endpoint({

@@ -10,6 +10,8 @@ export class FirstTables implements MigrationInterface {
     const key = postgres ? 'text COLLATE "C"' : 'text';
     const serial = postgres ? 'bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY' : 'integer PRIMARY KEY AUTOINCREMENT';
     const ofStudy = `"studyUid" ${key} NOT NULL REFERENCES studies ON DELETE CASCADE`;
+    // With these in the list's indexes, a filter passes over a study without reading it.
+    const filters = 'priority, uncertain, overdue, "findingKeys"';
     const statements = `
       CREATE TABLE studies (
         "studyUid" ${key} PRIMARY KEY, lane text NOT NULL, revision integer NOT NULL, "changedAt" bigint NOT NULL,
@@ -20,8 +22,8 @@ export class FirstTables implements MigrationInterface {
         arrivals integer NOT NULL DEFAULT 1, "listAt" bigint, setbacks integer NOT NULL DEFAULT 0, "failingSince" bigint,
         "listingFault" text, reason text, findings text NOT NULL DEFAULT '[]', details text
       );
-      CREATE INDEX studies_unread ON studies (rank, "arrivedAt", "studyUid") WHERE unread;
-      CREATE INDEX studies_arrived ON studies ("arrivedAt", "studyUid");
+      CREATE INDEX studies_unread ON studies (rank, "arrivedAt", "studyUid", ${filters}, state, unread) WHERE unread;
+      CREATE INDEX studies_arrived ON studies ("arrivedAt", "studyUid", ${filters}, "readAt");
       CREATE INDEX studies_failed ON studies ("arrivedAt", "studyUid") WHERE state = 'failed';
       CREATE INDEX studies_pending ON studies ("arrivedAt", "studyUid") WHERE state = 'pending';
       CREATE INDEX studies_changed ON studies ("changedAt");

@@ -1,0 +1,168 @@
+import { randomBytes } from 'node:crypto';
+import { OAuth2Server } from 'oauth2-mock-server';
+import { freePorts } from '../../scripts/servers/server.js';
+import { launchChromium } from '../browser/support/browser.ts';
+import { describeWith, scratchFolder } from '../support/outside.ts';
+import { sample, startService } from './service.ts';
+
+const folder = scratchFolder();
+const [admin, reader, sender] = [1, 2, 3].map(() => randomBytes(16).toString('hex'));
+const READER = { sub: 'r1', name: 'Reader one', aud: 'hilum-api', realm_access: { roles: ['other', 'hilum-reader'] } };
+const VIEWER_ORIGIN = 'https://viewer.example';
+let provider, service, studyUid;
+
+async function startProvider() {
+  const server = new OAuth2Server();
+  await server.issuer.keys.generate('RS256');
+  await server.start(0, '127.0.0.1');
+  server.issuer.url = `http://127.0.0.1:${server.address().port}`;
+  return server;
+}
+
+function token(claims, { issuer } = provider) {
+  return issuer.buildToken({ scopesOrTransform: (_, payload) => Object.assign(payload, READER, claims) });
+}
+
+beforeAll(async () => {
+  provider = await startProvider();
+  const [port] = await freePorts(1);
+  service = await startService(['serve', '--data', folder, '--port', String(port)], {
+    HILUM_ADMIN_KEYS: admin,
+    HILUM_READER_KEYS: reader,
+    HILUM_SERVICE_KEYS: sender,
+    HILUM_OIDC_ISSUER: provider.issuer.url,
+    HILUM_OIDC_AUDIENCE: 'hilum-api',
+    HILUM_OIDC_CLIENT_ID: 'hilum',
+    HILUM_OIDC_ROLES_CLAIM: 'realm_access.roles',
+    HILUM_PUBLIC_URL: `http://127.0.0.1:${port}`,
+    HILUM_ALLOWED_ORIGINS: `${VIEWER_ORIGIN}/`,
+  });
+  ({ studyUid } = (await service.call('/api/uploads', { key: sender, body: sample('mass-1') })).json);
+  await service.finished(1, { key: reader });
+});
+afterAll(() => Promise.all([service.stop(), provider.stop()]));
+
+test('every operation of the API takes exactly the roles that it documents', async () => {
+  const { paths } = (await service.call('/api/openapi.json')).json;
+  for (const [path, methods] of Object.entries(paths)) {
+    for (const [method, { description }] of Object.entries(methods)) {
+      const statusWith = async (key) => (await service.call(path.replace('{studyUid}', '1'), { method, key })).status;
+      const seen = { path, method, none: await statusWith(), wrong: await statusWith(`${admin}0`) };
+      expect(seen).toEqual({ path, method, none: 401, wrong: 401 });
+      for (const [role, key] of Object.entries({ admin, reader, sender })) {
+        const allowed = description.includes(role);
+        if (!allowed || !path.endsWith('/updates'))
+          expect([path, role, (await statusWith(key)) !== 403]).toEqual([path, role, allowed]);
+      }
+    }
+  }
+});
+
+test('the archive is closed to strangers, and a sender may only store', async () => {
+  const statusOf = async (options) => (await service.call('/dicom-web/studies', options)).status;
+  const basic = { authorization: `Basic ${btoa(`anyone:${reader}`)}` };
+  expect([await statusOf(), await statusOf({ key: sender }), await statusOf({ headers: basic })]).toEqual([
+    401, 403, 200,
+  ]);
+  expect((await service.call('/metrics', { headers: { 'x-forwarded-for': '192.0.2.1' } })).status).toBe(404);
+  expect((await service.call('/metrics')).status).toBe(200);
+});
+
+test('a token must be current, for us, from our provider, and carry a role', async () => {
+  const statusWith = async (key) => (await service.call('/api/worklist', { key: await key })).status;
+  expect(await statusWith(token())).toBe(200);
+  expect(await statusWith(token({ realm_access: { roles: ['hilum-reader-not'] } }))).toBe(403);
+  const [, payload] = (await token()).split('.');
+  const other = await startProvider();
+  const invalid = [
+    token({ exp: Math.floor(Date.now() / 1000) - 120 }),
+    token({ exp: undefined }),
+    token({ aud: 'another-service' }),
+    token({ iss: other.issuer.url }),
+    await token({ iss: provider.issuer.url }, other),
+    `${Buffer.from('{"alg":"none"}').toString('base64url')}.${payload}.`,
+  ];
+  await other.stop();
+  expect(await Promise.all(invalid.map(statusWith))).toEqual(invalid.map(() => 401));
+});
+
+test('an allowed origin may call with a token, and never with a cookie', async () => {
+  const headers = { origin: VIEWER_ORIGIN, 'sec-fetch-site': 'cross-site' };
+  const allowed = await service.call('/api/worklist', { headers, key: await token() });
+  expect(allowed).toMatchObject({ status: 200, headers: { 'access-control-allow-origin': VIEWER_ORIGIN } });
+  expect(allowed.headers).not.toHaveProperty('access-control-allow-credentials');
+  expect((await service.call('/api/worklist', { headers })).status).toBe(403);
+});
+
+test('the audit trail says who saw and changed a study', async () => {
+  const key = await token();
+  for (const path of [
+    `/api/studies/${studyUid}`,
+    `/api/studies/${studyUid}`,
+    `/dicom-web/studies/${studyUid}/metadata`,
+  ]) {
+    await service.call(path, { key });
+  }
+  await service.call(`/api/studies/${studyUid}/read`, { key, method: 'PUT' });
+  const first = (await service.call(`/api/audit?studyUid=${studyUid}&limit=3`, { key: admin })).json;
+  expect(first.entries).toMatchObject(
+    ['read', 'viewed-images', 'viewed-study'].map((action) => ({ action, userName: 'Reader one' })),
+  );
+  const rest = (await service.call(`/api/audit?studyUid=${studyUid}&after=${first.next}`, { key: admin })).json;
+  expect(rest).toEqual({
+    entries: [expect.objectContaining({ action: 'uploaded', userId: expect.stringMatching(/^key:/) })],
+  });
+  expect(service.output.stderr).not.toMatch(new RegExp([admin, reader, sender].join('|')));
+});
+
+test('a sign-in returns only to a page of ours, and only in the browser that began it', async () => {
+  const begun = await service.call(`/auth/sign-in?return=${encodeURIComponent('//other.example/')}`);
+  const answer = await fetch(begun.headers.location, { redirect: 'manual' });
+  const callback = answer.headers.get('location').replace(service.url, '');
+  expect((await service.call(callback)).status).toBe(400);
+
+  provider.service.once('beforeTokenSigning', ({ payload }) => Object.assign(payload, READER));
+  const cookie = begun.headers['set-cookie'][0].split(';')[0];
+  expect(await service.call(callback, { headers: { cookie } })).toMatchObject({
+    status: 303,
+    headers: { location: '/' },
+  });
+});
+
+describeWith(['chromium'], 'in a browser', () => {
+  let browser;
+  beforeAll(async () => (browser = await launchChromium()));
+  afterAll(() => browser.close());
+
+  test('a reader signs in, is out of reach of other origins, and signs out for good', async () => {
+    const page = await (await browser.newContext()).newPage();
+    await page.route(/\.(js|css)$/, (route) => route.abort());
+    const refused = await page.goto(`${service.url}/monitoring`);
+    expect([refused.status(), await refused.text()]).toEqual([403, expect.stringContaining('no role')]);
+
+    provider.service.once('beforeTokenSigning', ({ payload }) => Object.assign(payload, READER));
+    await page.goto(`${service.url}/monitoring?days=7`);
+    expect(page.url()).toBe(`${service.url}/monitoring?days=7`);
+    const session = await page.evaluate(async () => ({
+      ...(await (await fetch('/api/session')).json()),
+      cookie: document.cookie,
+    }));
+    expect(session).toMatchObject({ signedIn: true, user: { roles: ['reader'] }, cookie: '' });
+    const [{ name, value }] = await page.context().cookies();
+    const headers = { cookie: `${name}=${value}` };
+
+    // Another port of the same host is the same site, so the cookie goes with its requests.
+    const neighbour = await page.context().newPage();
+    await neighbour.goto(`${provider.issuer.url}/jwks`);
+    await neighbour.evaluate(
+      (url) => fetch(url, { method: 'POST', mode: 'no-cors', credentials: 'include' }).catch(() => {}),
+      `${service.url}/auth/sign-out`,
+    );
+    expect((await service.call('/api/worklist', { headers })).status).toBe(200);
+
+    await page.evaluate(() => fetch('/auth/sign-out', { method: 'POST' }).then(({ status }) => status));
+    expect((await service.call('/api/worklist', { headers })).status).toBe(401);
+    const again = await page.request.get(`${service.url}/auth/sign-in`, { maxRedirects: 0 });
+    expect(again.headers().location).toContain('prompt=login');
+  });
+});
