@@ -19,6 +19,7 @@ const QUIET = 0.3;
 const LOUD = 0.45;
 /** A border thinner than this share of a side does no harm, and is mostly the rim of the detector. */
 const THIN = 0.02;
+const RUNS = 64;
 const PROBES = 48;
 
 interface Span {
@@ -43,6 +44,15 @@ function meanDeviation(pixels: Float32Array, start: number, stride: number, coun
   let deviation = 0;
   for (let i = 0; i < count; i++) deviation += Math.abs(pixels[start + i * stride]! - mean);
   return deviation / count;
+}
+
+/** Taken over short runs of pixels, so that the grain of an unexposed border does not count as picture. */
+function deviationOfLine(pixels: Float32Array, start: number, stride: number, count: number): number {
+  const length = Math.ceil(count / RUNS);
+  const runs = new Float32Array(Math.floor(count / length));
+  const first = start + ((count % length) >> 1) * stride;
+  for (let i = 0; i < runs.length * length; i++) runs[(i / length) | 0]! += pixels[first + i * stride]! / length;
+  return meanDeviation(runs, 0, 1, runs.length);
 }
 
 /** The mean absolute deviation of a grid of samples from the middle of a box. */
@@ -131,10 +141,10 @@ export function insideBorders(image: GreyImage): Box {
     if (contrast === 0) break;
     const left = Math.ceil(box.x);
     const across = Math.floor(box.x + box.width) - left;
-    const rows = innerSpan(openY, contrast, (y) => meanDeviation(pixels, y * width + left, 1, across));
+    const rows = innerSpan(openY, contrast, (y) => deviationOfLine(pixels, y * width + left, 1, across));
     const top = Math.ceil(rows.from);
     const down = Math.floor(rows.to) - top;
-    const columns = innerSpan(openX, contrast, (x) => meanDeviation(pixels, top * width + x, width, down));
+    const columns = innerSpan(openX, contrast, (x) => deviationOfLine(pixels, top * width + x, width, down));
     box = boxOf(columns, rows);
   }
   return box;

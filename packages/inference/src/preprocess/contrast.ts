@@ -33,3 +33,8 @@ export function stretchContrast(pixels: Float32Array): Uint8Array {
   for (let i = 0; i < pixels.length; i++) stretched[i] = pixels[i]! * gain + offset;
   return new Uint8Array(stretched.buffer);
 }
+
+/** The negative of a stretched picture, with the two quantiles still on their own greys. */
+export function negativeOf(pixels: Uint8Array): Uint8Array {
+  return pixels.map((value) => Math.max(0, Math.round(DARK + BRIGHT - value)));
+}

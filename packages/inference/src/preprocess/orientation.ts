@@ -1,4 +1,5 @@
 import type { Analysis, Box } from '@hilum/core';
+import { negativeOf } from './contrast.ts';
 
 export type Correction = NonNullable<Analysis['correction']>;
 
@@ -22,5 +23,5 @@ export function turnBox(box: Box, side: number, quarterTurns: number): Box {
 
 export function corrected(pixels: Uint8Array, { quarterTurns, inverted }: Correction): Uint8Array {
   const turned = turnGrid(pixels, quarterTurns);
-  return inverted ? turned.map((value) => 255 - value) : turned;
+  return inverted ? negativeOf(turned) : turned;
 }
