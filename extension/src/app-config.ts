@@ -8,7 +8,8 @@ const config = {
   hilum: { orchestrator: '/' },
   showStudyList: false,
   showPatientInfo: 'visibleReadOnly',
-  showLoadingIndicator: true,
+  // It would cover the panel, which says what is loading or has failed.
+  showLoadingIndicator: false,
   showCPUFallbackMessage: true,
   // The panel carries a research notice that cannot be dismissed.
   investigationalUseDialog: { option: 'never' },

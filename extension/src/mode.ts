@@ -3,7 +3,7 @@ import type { AppConfig, Instance, Mode } from './ohif/types.ts';
 import { withOurHotkeys } from './reading/commands.ts';
 import { useReading } from './reading/store.ts';
 import { HANDLER_ID, PROTOCOL_ID } from './reading/studies.ts';
-import { beginVisit } from './reading/visit.ts';
+import { beginVisit, endVisit } from './reading/visit.ts';
 
 const MODE_ID = '@hilum/mode';
 
@@ -57,7 +57,6 @@ const CUSTOMISATIONS = {
 /** OHIF's basic viewer, with our panel, overlays and keys. */
 function triageMode(basic: Mode): object {
   const [route] = basic.routes;
-  let endVisit: (() => void) | undefined;
   return {
     ...basic,
     id: MODE_ID,
@@ -73,19 +72,19 @@ function triageMode(basic: Mode): object {
       {
         ...route,
         layoutInstance: { ...route.layoutInstance, props: { ...route.layoutInstance.props, ...LAYOUT } },
-        init({ studyInstanceUIDs: [studyUid] }: { studyInstanceUIDs: [string] }): void {
-          endVisit?.();
-          endVisit = beginVisit(studyUid);
-        },
+        init: ({ studyInstanceUIDs, filters }: { studyInstanceUIDs: [string, ...string[]]; filters: object }) =>
+          beginVisit(studyInstanceUIDs, filters),
       },
     ],
     onModeInit({ appConfig }: { appConfig: AppConfig }): void {
       // OHIF has made its routes by now, so this only gives its header the arrow that leads back to our list.
       if (hasOrchestrator()) appConfig.showStudyList = true;
     },
+    onSetupRouteComplete(): void {
+      useReading.setState({ loaded: true });
+    },
     onModeExit(context: unknown): void {
-      endVisit?.();
-      endVisit = undefined;
+      endVisit();
       basic.onModeExit.call(this, context);
     },
   };

@@ -1,3 +1,4 @@
+import { chestMaker } from '../hospital/support/chests.js';
 import { describeWith } from '../support/outside.ts';
 import { readersJourney } from './journey.ts';
 import { eventually } from './support/browser.ts';
@@ -14,7 +15,7 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       let hold;
       const held = new Promise((resolve) => (hold = resolve));
       await page.route('**/frames/1', hold, { times: 1 });
-      await page.goto('/');
+      await page.reload();
       await rows().first().click();
       const request = await held;
       await page.getByText('Waiting for the image').waitFor();
@@ -31,7 +32,30 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       await rows().first().click();
       await page.getByRole('button', { name: /not flagged/ }).waitFor();
       expect((await api('worklist/counts')).unread).toBe(unread);
-      expect(page.faults.splice(0).filter((fault) => !fault.includes('502'))).toEqual([]);
+      expect(page.faults.splice(0).filter((fault) => !fault.includes('/frames/1'))).toEqual([]);
+    });
+
+    test("a slow reply about the last patient never reaches the next one's screen", async () => {
+      const { page, rows, api } = context;
+      const [first, ...others] = (await api('worklist')).rows;
+      const next = others.find(({ patient, priority }) => priority && patient.id !== first.patient.id);
+      let hold;
+      const held = new Promise((resolve) => (hold = resolve));
+      await page.route(`**/studies/${first.studyUid}/metadata`, hold, { times: 1 });
+      await page.keyboard.press('w');
+      await rows().first().click();
+      const request = await held;
+      await page.goBack();
+      const asked = page.waitForResponse(`**/studies/${next.studyUid}/metadata`);
+      await page.locator(`[id="hilum-row-${next.studyUid}"]`).click();
+      await asked;
+      await request.continue();
+
+      await page.getByRole('button', { name: /not flagged/ }).waitFor();
+      await page.locator('[data-cy=study-browser-thumbnail] img').waitFor();
+      const screen = await page.locator('body').innerText();
+      expect(screen).toContain(next.patient.id);
+      expect(screen).not.toMatch(/COMPARISON|Multiple Patients/);
     });
   });
 
@@ -59,6 +83,17 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       expect(await page.locator('.h-toast').innerText()).toMatch(/notes\.txt: .*DICOM/);
       await rows().filter({ hasText: 'Demo 04' }).getByText('Cardiomegaly').waitFor();
       expect(page.faults.splice(0)).toEqual([expect.stringMatching(/status of 4\d\d.*\/api\/uploads/)]);
+    });
+
+    test('shows a failed study with its reason, and has it analysed again', async () => {
+      const { setUp, rows, api } = context;
+      const { bytes, studyUid } = (await chestMaker(320))(1, 0, 'corrupt');
+      await setUp.store(bytes);
+      const row = rows().filter({ hasText: 'Failed' });
+      await row.waitFor();
+      expect(await row.innerText()).toContain((await api(`studies/${studyUid}`)).reason.message);
+      await row.getByRole('button', { name: 'Retry' }).click();
+      await eventually(async () => expect(JSON.stringify((await api(`studies/${studyUid}`)).history)).toMatch(/retr/));
     });
 
     test('says when it has lost the server, and catches up when it is back', async () => {

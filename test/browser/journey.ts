@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findingLabel } from '@hilum/core';
 import dicomParser from 'dicom-parser';
+import { Parts } from '../hospital/support/site.js';
 import { describeWith, SHARED } from '../support/outside.ts';
 import { eventually, launchChromium, openPage, seriousViolations } from './support/browser.ts';
 import { expectHeatOnSpot, pixelsOf, setOpacity } from './support/pixels.ts';
-import { MARKUP, sample, spotImage, studyPath } from './support/studies.ts';
+import { MARKUP, sample, spotImage } from './support/studies.ts';
 
 const SPOT = '2.25.81';
 /** An equals sign would begin the name's next group. */
@@ -15,6 +16,7 @@ const SAMPLES = ['no-finding-1', 'effusion-1', 'no-finding-4', 'pneumothorax-1']
 /** A reader's work, which must go alike on every set-up. Returns the page and the set-up, once they have started. */
 export function readersJourney(startSetUp) {
   const context = {};
+  const parts = new Parts();
   let browser, setUp, page;
   const api = (path) => page.evaluate((url) => fetch(url).then((reply) => reply.json()), `/api/${path}`);
   const rows = () => page.locator('[role=rowgroup] [role=row]');
@@ -22,11 +24,11 @@ export function readersJourney(startSetUp) {
   const openUid = () => new URL(page.url()).searchParams.get('StudyInstanceUIDs');
 
   beforeAll(async () => {
-    [setUp, browser] = await Promise.all([startSetUp(), launchChromium()]);
+    [setUp, browser] = await Promise.all([startSetUp(parts), launchChromium()]);
     page = await openPage(browser, setUp.url, setUp.browserOptions);
     Object.assign(context, { page, setUp, rows, api });
   }, 300_000);
-  afterAll(() => Promise.all([browser?.close(), setUp?.stop()]));
+  afterAll(() => Promise.all([browser?.close(), parts.stop()]));
   afterEach(() => expect(page.faults.splice(0)).toEqual([]));
 
   test('the list fills by itself, in the order of priority', async () => {
@@ -79,7 +81,8 @@ export function readersJourney(startSetUp) {
 
     await page.keyboard.press('n');
     await page.keyboard.press('n');
-    await page.waitForURL(`**${studyPath(second)}`);
+    await page.getByText((await api(`studies/${second}`)).patient.id).waitFor();
+    expect(openUid()).toBe(second);
     await page.getByRole('button', { name: /not flagged/ }).waitFor();
     expect(await page.locator('.h-verdict').count()).toBe(0);
     await page.keyboard.press('w');
@@ -128,6 +131,7 @@ export function readersJourney(startSetUp) {
 
   test('the monitoring page plots what was done', async () => {
     await page.keyboard.press('w');
+    await page.getByRole('button', { name: 'Clear' }).click();
     await page.getByRole('link', { name: 'Monitoring' }).click();
     const volume = page.getByRole('region', { name: 'Volume' });
     await volume.locator('svg rect').first().waitFor({ state: 'attached' });
@@ -138,20 +142,22 @@ export function readersJourney(startSetUp) {
     await volume.getByRole('button', { name: 'Show as a table' }).click();
     expect(await volume.getByRole('row').last().innerText()).toMatch(/\s4\s+1\s+0$/);
     expect(await seriousViolations(page)).toEqual([]);
+    await page.getByRole('link', { name: 'Reading list' }).click();
   });
 
   describeWith(['shared'], "NEMA's chest, whose pixel spacing is 0\\0,", () => {
-    test('is visible, and its result appears without a reload', async () => {
+    test('is visible', async () => {
       const bytes = readFileSync(join(SHARED, 'data/dicom/wg04_rg1_j2k_lossy.dcm'));
       const dataset = dicomParser.parseDicom(bytes);
       expect(dataset.string('x00280030').split('\\').map(Number)).toEqual([0, 0]);
       await setUp.store(bytes);
-      await page.goto(studyPath(dataset.string('x0020000d')));
+      await page.locator(`[id="hilum-row-${dataset.string('x0020000d')}"]`).click();
       await page.getByRole('button', { name: /not flagged/ }).waitFor();
       await eventually(async () => {
         const { data } = await pixelsOf(page);
         expect(data.filter((value) => value > 60 && value < 220).length / data.length).toBeGreaterThan(0.3);
       });
+      await page.keyboard.press('w');
     });
   });
 

@@ -1,15 +1,19 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Parts } from '../hospital/support/site.js';
 import { startOrthanc } from '../support/orthanc.ts';
-import { describeWith } from '../support/outside.ts';
+import { describeWith, hilum as runHilum, ROOT } from '../support/outside.ts';
 import { eventually, launchChromium, openPage, seriousViolations } from './support/browser.ts';
 import { serveOwnOhif } from './support/own-ohif.ts';
 import { distance, expectHeatOnSpot, heatIn, setOpacity, spotIn } from './support/pixels.ts';
-import { storeIn } from './support/set-ups.ts';
-import { spotImage, studyPath } from './support/studies.ts';
+import { freshKey, startEmbedded, storeIn } from './support/set-ups.ts';
+import { sample, spotImage, studyPath } from './support/studies.ts';
 
 const [PRIOR, CURRENT, TWO_FRONTALS, PLAIN] = ['2.25.71', '2.25.72', '2.25.73', '2.25.74'];
+const PLUGIN = { extensions: ['/hilum/extension.js'], modes: ['/hilum/mode.js'] };
 const OTHER_PACK = { pack: { name: 'earlier', version: '0.9.0', digest: 'c'.repeat(64) } };
 
-describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF, with no orchestrator", () => {
+describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF", () => {
   let orthanc, browser, ohif, page;
   const card = (name) => page.locator('.h-finding', { hasText: name });
   const selected = () => page.locator('.h-finding[data-selected=true] .h-clipped').innerText();
@@ -56,8 +60,8 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF, with no orchestrat
   afterAll(() => Promise.all([browser?.close(), orthanc?.stop()]));
   afterEach(() => expect(page.faults.splice(0)).toEqual([]));
 
-  describe('with the extension', () => {
-    beforeAll(() => open({ extensions: ['/hilum/extension.js'], modes: ['/hilum/mode.js'] }));
+  describe('with the extension and no orchestrator', () => {
+    beforeAll(() => open(PLUGIN));
     afterAll(close);
 
     test('the panel comes from the reports alone', async () => {
@@ -145,6 +149,37 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF, with no orchestrat
     });
   });
 
+  describe('with an orchestrator on another origin', () => {
+    const parts = new Parts();
+    afterAll(() => close().then(() => parts.stop()));
+
+    test("its token reaches the reading list and signs the reader's verdict", async () => {
+      const [hilum, key] = [{}, freshKey()];
+      ohif = await serveOwnOhif(orthanc.dicomWebUrl, { ...PLUGIN, hilum });
+      const server = await startEmbedded(parts, { HILUM_ADMIN_KEYS: key, HILUM_ALLOWED_ORIGINS: ohif.url });
+      hilum.orchestrator = server.url;
+      page = await openPage(browser, ohif.url, { alsoAllowed: server.url });
+
+      const chest = sample('cardiomegaly-2');
+      const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/dicom' };
+      const { studyUid } = await (
+        await fetch(`${server.url}/api/uploads`, { method: 'POST', headers, body: chest })
+      ).json();
+      await eventually(async () => expect((await server.json(`api/studies/${studyUid}`)).state).toBe('triaged'));
+      const out = join(server.folder, 'out');
+      runHilum('analyze', join(ROOT, 'samples/studies/cardiomegaly-2.dcm'), '--out', out, '--threads', '1');
+      await storeIn(orthanc.dicomWebUrl, chest, readFileSync(join(out, 'cardiomegaly-2.sr.dcm')));
+
+      await page.goto(`${studyPath(studyUid)}&token=${key}`);
+      await page.getByRole('button', { name: 'Accept: Cardiomegaly' }).click();
+      await page.getByText(/^Accepted by Key/).waitFor();
+      await page.keyboard.press('w');
+      await page.getByRole('row', { name: /Demo 04/ }).waitFor();
+      await page.getByText('Live', { exact: true }).waitFor();
+      expect(page.url()).toBe(`${ohif.url}/triage`);
+    });
+  });
+
   describe('without the extension', () => {
     beforeAll(() => open({}));
     afterAll(close);
@@ -153,7 +188,12 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF, with no orchestrat
       await page.goto(`/basic?StudyInstanceUIDs=${CURRENT}`);
       await page.locator('[data-cy^=study-browser-thumbnail]', { hasText: 'Hilum AI report' }).dblclick();
       const drawing = page.locator('.viewport-element svg.svg-layer');
-      await drawing.getByText(/^Effusion: 81/).waitFor();
+      // Stock OHIF may draw regions only at its next render, which a reset brings on.
+      await drawing.waitFor({ state: 'attached' });
+      await eventually(async () => {
+        await page.keyboard.press('Space');
+        expect(await drawing.getByText(/^Effusion: 81/).count()).toBe(1);
+      });
       await drawing.getByText(/^UNCERTAIN Atelectasis: 35/).waitFor();
 
       await eventually(async () => {

@@ -44,7 +44,7 @@ export interface DataSource {
   getConfig(): { name?: string };
   deleteStudyMetadataPromise?(key: string): void;
   query: { studies: { search(query: { patientId: string; disableWildcard: true }): Promise<FoundStudy[]> } };
-  retrieve: { series: { metadata(query: { StudyInstanceUID: string }): Promise<unknown> } };
+  retrieve: { series: { metadata(query: { StudyInstanceUID: string; filters?: object }): Promise<unknown> } };
 }
 
 export interface GridViewport {

@@ -26,11 +26,29 @@ function keepControlKeys(event: KeyboardEvent): void {
   if (event.key === ' ' || (isSlider && /^(Arrow|Home|End|Page)/.test(event.key))) event.stopPropagation();
 }
 
+function NoImage(): ReactElement {
+  const { imageFailed, loaded, images, drawn } = useReading();
+  if (imageFailed)
+    return (
+      <Notice kind="error" title={IMAGE_FAILURE.title}>
+        {IMAGE_FAILURE.message}
+      </Notice>
+    );
+  if (loaded && images.length === 0) {
+    return (
+      <Notice kind="error" title="There is no image to show">
+        The study holds none, or the archive did not answer.
+      </Notice>
+    );
+  }
+  if (Object.keys(drawn).length === 0) return <Notice kind="loading" title="Waiting for the image" />;
+  return <Notice kind="empty" icon={MousePointerClick} title="Select an image to see its result" />;
+}
+
 function Result(): ReactElement {
   const image = useReading(imageIn);
   const report = useReading(reportIn);
   const revealed = useReading((reading) => reading.revealed);
-  const anyDrawn = useReading(hasDrawn);
   const imageFailed = useReading((reading) => reading.imageFailed);
   const study = useStudy(image?.instance.StudyInstanceUID);
 
@@ -49,18 +67,10 @@ function Result(): ReactElement {
   return (
     <>
       {study.error && <Banner icon={CircleAlert}>{study.error.message} Verdicts cannot be saved for now.</Banner>}
-      {!image && imageFailed && (
-        <Notice kind="error" title={IMAGE_FAILURE.title}>
-          {IMAGE_FAILURE.message}
-        </Notice>
-      )}
-      {!image && !imageFailed && !anyDrawn && <Notice kind="loading" title="Waiting for the image" />}
-      {!image && !imageFailed && anyDrawn && (
-        <Notice kind="empty" icon={MousePointerClick} title="Select an image to see its result" />
-      )}
+      {!image && <NoImage />}
       {image && !report && <NoReport image={image} study={study.data} />}
       {image && report && <ReportView image={image} report={report} study={study.data} />}
-      {(anyDrawn || imageFailed) && <OtherImages active={image} />}
+      {(image ?? imageFailed) && <OtherImages active={image} />}
     </>
   );
 }

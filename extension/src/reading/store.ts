@@ -5,6 +5,8 @@ import { findingsOf, type Contents, type DatedReport, type StudyImage } from './
 /** One visit to one study. */
 export interface Reading extends Contents {
   studyUid?: string;
+  /** Its metadata has come, or has failed to. */
+  loaded?: true;
   /** The SOP Instance UID of the image that each viewport has drawn. */
   drawn: Readonly<Record<string, string | undefined>>;
   activeViewportId?: string;
@@ -31,8 +33,11 @@ export const useReading = create<Reading>(() => ({
   keysShown: false,
 }));
 
-export function hasDrawn({ drawn }: Reading): boolean {
-  return Object.keys(drawn).length > 0;
+/** An image of the study being read is on screen. */
+export function hasDrawn(reading: Reading): boolean {
+  const shows = (viewportId: string): boolean =>
+    imageIn(reading, viewportId)?.instance.StudyInstanceUID === reading.studyUid;
+  return Object.keys(reading.drawn).some(shows);
 }
 
 export function imageIn(reading: Reading, viewportId = reading.activeViewportId): StudyImage | undefined {

@@ -96,15 +96,24 @@ function indexInStack(displaySetUid: string, instance: Instance): number {
   return Math.max(0, stack?.instances?.indexOf(instance) ?? 0);
 }
 
+const loading = new Set<Promise<unknown>>();
+
 /** OHIF keeps a study's metadata until the page closes, and so would miss a report that arrives later. */
-export function forgetStudy(studyUid: string): void {
+export async function loadStudy(studyUid: string, filters?: object): Promise<void> {
   const source = dataSource();
   source.deleteStudyMetadataPromise?.(`${String(source.getConfig().name)}:${studyUid}`);
+  const load = source.retrieve.series.metadata({ StudyInstanceUID: studyUid, filters });
+  loading.add(load);
+  await load.finally(() => loading.delete(load));
 }
 
-export async function loadStudy(studyUid: string): Promise<void> {
-  forgetStudy(studyUid);
-  await dataSource().retrieve.series.metadata({ StudyInstanceUID: studyUid });
+export async function loadsSettled(): Promise<void> {
+  await Promise.allSettled(loading);
+}
+
+export function loadedInstanceUids(): Set<string> {
+  const displaySets = services().displaySetService.getActiveDisplaySets();
+  return new Set(displaySets.flatMap(({ instances = [] }) => instances.map(({ SOPInstanceUID }) => SOPInstanceUID)));
 }
 
 /** Lays the images side by side, the first one active. */

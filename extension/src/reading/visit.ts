@@ -1,4 +1,3 @@
-import type { Study } from '@hilum/core';
 import { QueryObserver } from '@tanstack/react-query';
 import { repairAccessibility } from '../ohif/accessibility.ts';
 import { attempt, hasOrchestrator, services } from '../ohif/host.ts';
@@ -9,7 +8,7 @@ import { reportImageFailures } from './image-failures.ts';
 import { usePreferences } from './preferences.ts';
 import { contentsOf } from './reports.ts';
 import { useReading } from './store.ts';
-import { forgetStudy, loadStudy } from './studies.ts';
+import { loadedInstanceUids, loadsSettled, loadStudy } from './studies.ts';
 
 /** Fetches any report or image that reaches the archive while the study is open. */
 function followResults(studyUid: string): () => void {
@@ -17,29 +16,23 @@ function followResults(studyUid: string): () => void {
   void queryClient.prefetchQuery(sessionQuery);
   const sought = new Set<string>();
   const observer = new QueryObserver(queryClient, studyQuery(studyUid));
-  const catchUp = (study: Study | null | undefined = observer.getCurrentResult().data): void => {
-    const { images } = useReading.getState();
-    if (!study || images.length === 0) return;
-    const loaded = new Set(images.flatMap(({ reports }) => reports.map(({ sopInstanceUid }) => sopInstanceUid)));
-    const missing = study.images.flatMap(({ reportUid }) =>
-      reportUid && !loaded.has(reportUid) && !sought.has(reportUid) ? reportUid : [],
-    );
-    for (const reportUid of missing) sought.add(reportUid);
-    if (missing.length > 0) attempt('The new result could not be loaded', loadStudy(studyUid));
+  const catchUp = (): void => {
+    const study = observer.getCurrentResult().data;
+    if (!study || !useReading.getState().loaded) return;
+    const loaded = loadedInstanceUids();
+    const missing = study.images
+      .flatMap(({ sopInstanceUid, reportUid }) => [sopInstanceUid, reportUid ?? sopInstanceUid])
+      .filter((uid) => !loaded.has(uid) && !sought.has(uid));
+    for (const uid of missing) sought.add(uid);
+    if (missing.length > 0) attempt('The study has changed, and could not be loaded again', loadStudy(studyUid));
   };
-  const stops = [
-    observer.subscribe(({ data }) => catchUp(data)),
-    useReading.subscribe(({ drawn }, before) => {
-      if (drawn !== before.drawn) catchUp();
-    }),
-  ];
+  const stops = [observer.subscribe(catchUp), useReading.subscribe(catchUp)];
   return () => stops.forEach((stop) => stop());
 }
 
-/** Keeps the store in step with OHIF while a study is open. Returns the function that ends the visit. */
-export function beginVisit(studyUid: string): () => void {
+/** Keeps the store in step with OHIF while a study is open. Returns the function that stops. */
+function follow(studyUid: string): () => void {
   const { displaySetService, viewportGridService } = services();
-  forgetStudy(studyUid);
   useReading.setState(
     { ...useReading.getInitialState(), studyUid, revealed: !usePreferences.getState().hideUntilAsked },
     true,
@@ -59,6 +52,9 @@ export function beginVisit(studyUid: string): () => void {
     overlayViewports(),
     repairAccessibility(),
     reportImageFailures(),
+    usePreferences.subscribe(({ hideUntilAsked }, before) => {
+      if (hideUntilAsked !== before.hideUntilAsked) useReading.setState({ revealed: !hideUntilAsked });
+    }),
     ...(hasOrchestrator() ? [followResults(studyUid)] : []),
   ];
 
@@ -67,4 +63,24 @@ export function beginVisit(studyUid: string): () => void {
     stops.forEach((stop) => stop());
     useReading.setState(useReading.getInitialState(), true);
   };
+}
+
+let stopVisit: (() => void) | undefined;
+
+export function endVisit(): void {
+  stopVisit?.();
+  stopVisit = undefined;
+}
+
+/**
+ * OHIF shows whatever metadata arrives, even that of a patient whom the reader has just left. So it may go on only when
+ * nothing is still loading, and never if the reader has moved on meanwhile.
+ */
+export async function beginVisit(studyUids: [string, ...string[]], filters: object): Promise<void> {
+  endVisit();
+  const thisVisit = (stopVisit = follow(studyUids[0]));
+  // OHIF asks again, and the panel shows a failure as a study with no image.
+  for (const studyUid of studyUids) loadStudy(studyUid, filters).catch(() => undefined);
+  await loadsSettled();
+  if (stopVisit !== thisVisit) await new Promise(() => undefined);
 }

@@ -1,16 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { chromium } from 'playwright-core';
 
-const FLAGS = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+export { launchChromium } from './chromium.js';
 
-export function launchChromium() {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  return chromium.launch({ executablePath, args: [...FLAGS, '--enable-unsafe-swiftshader'] });
-}
-
-/** A page whose `faults` lists console errors, uncaught errors, dialogs and requests to any other origin. */
-export async function openPage(browser, origin, options = {}) {
+/** A page whose `faults` lists console errors, uncaught errors, dialogs and requests to any origin but those given. */
+export async function openPage(browser, origin, { alsoAllowed, ...options } = {}) {
   const context = await browser.newContext({
     baseURL: origin,
     viewport: { width: 1366, height: 768 },
@@ -28,7 +21,8 @@ export async function openPage(browser, origin, options = {}) {
   page.on('dialog', (dialog) => faults.push(`Dialog: ${dialog.message()}`) && dialog.dismiss());
   context.on('request', (request) => {
     const url = new URL(request.url());
-    if (url.protocol !== 'data:' && url.origin !== origin) faults.push(`Request to ${url.origin}`);
+    if (url.protocol !== 'data:' && ![origin, alsoAllowed].includes(url.origin))
+      faults.push(`Request to ${url.origin}`);
   });
   return Object.assign(page, { faults });
 }

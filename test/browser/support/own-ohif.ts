@@ -6,7 +6,7 @@ import { ROOT } from '../../support/outside.ts';
 
 const VIEWER = join(ROOT, 'dist/viewer');
 
-/** A hospital's own OHIF, in front of an archive and with no orchestrator. `settings` go in its app-config.js. */
+/** A hospital's own OHIF, in front of an archive. `settings` go in its app-config.js. */
 export async function serveOwnOhif(archiveUrl, settings) {
   const root = '/dicom-web';
   const configuration = {

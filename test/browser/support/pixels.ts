@@ -30,10 +30,7 @@ export const spotIn = async (page, position) => centroid(await pixelsOf(page, po
 export const heatIn = async (page, position) => centroid(await pixelsOf(page, position), isHeat);
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
-/**
- * Checks that the heat map is centred on the image's white spot, once the spot has left `from`. Returns where it is.
- * The map is measured as the last render left it, before the key that hides it could draw it afresh.
- */
+/** Checks that the heat map is centred on the image's white spot, once the spot has left `from`. Returns where it is. */
 export function expectHeatOnSpot(page, { from, position } = {}) {
   return eventually(async () => {
     const heat = await heatIn(page, position);

@@ -1,49 +1,46 @@
 import { randomBytes } from 'node:crypto';
-import { join } from 'node:path';
-import { DicomWebClient } from '@hilum/dicom';
-import dicomParser from 'dicom-parser';
-import { freePorts, startServer, temporaryFolder } from '../../../scripts/servers/server.js';
-import { HILUM } from '../../support/outside.ts';
+import { store } from '../../hospital/support/dicomweb.js';
+import { startService } from '../../hospital/support/site.js';
+import { startProvider } from '../../support/identity-provider.ts';
+import { freePorts } from '../../support/orthanc.ts';
 import { startServers } from '../../support/servers.ts';
 
-async function startHilum(command, env = {}) {
-  const [port] = await freePorts(1);
-  const url = `http://127.0.0.1:${port}`;
-  const folder = temporaryFolder(command);
-  const server = await startServer({
-    folder,
-    command: process.execPath,
-    args: [HILUM, command, ...(command === 'serve' ? ['--data', join(folder, 'data')] : [])],
-    options: { env: { ...process.env, HILUM_HOST: '127.0.0.1', HILUM_PORT: String(port), HILUM_THREADS: '1', ...env } },
-    isUp: async () => (await fetch(`${url}/readyz`)).ok,
-  });
-  return { ...server, url };
+const ONE_THREAD = { HILUM_THREADS: '1' };
+
+export async function storeIn(archiveUrl, ...files) {
+  for (const bytes of files) await store(archiveUrl, { bytes });
 }
 
-/** Sends files by STOW-RS, one after another. */
-export async function storeIn(baseUrl, ...files) {
-  const client = new DicomWebClient({ baseUrl });
-  for (const bytes of files)
-    await client.store({ bytes, sopInstanceUid: dicomParser.parseDicom(bytes).string('x00080018') });
-  await client.close();
-}
+export const freshKey = () => randomBytes(24).toString('hex');
 
 /** `hilum serve`, with an empty archive. */
-export async function startEmbedded(env) {
-  const server = await startHilum('serve', env);
+export async function startEmbedded(parts, env) {
+  const server = await parts.add(startService(['serve'], { ...ONE_THREAD, ...env }));
   return { ...server, store: (...files) => storeIn(`${server.url}/dicom-web`, ...files) };
 }
 
-/** An orchestrator and a worker, with Orthanc, PostgreSQL and Kafka. The browser signs in with a reader's key. */
-export async function startHospital() {
-  const servers = await startServers();
-  const key = randomBytes(24).toString('hex');
-  const env = { ...servers.env, HILUM_READER_KEYS: key };
-  const services = await Promise.all([startHilum('orchestrator', env), startHilum('worker', env)]);
+/** An orchestrator and a worker, with Orthanc, PostgreSQL, Kafka and an identity provider. */
+export async function startHospital(parts) {
+  const [servers, provider] = await parts.addAll([startServers(), startProvider()]);
+  const reader = { sub: 'r1', name: 'Test reader', roles: ['hilum-reader'] };
+  provider.service.on('beforeTokenSigning', ({ payload }) => Object.assign(payload, reader));
+  const [port] = await freePorts(1);
+  const env = {
+    ...servers.env,
+    ...ONE_THREAD,
+    HILUM_PUBLIC_URL: `http://127.0.0.1:${port}`,
+    HILUM_OIDC_ISSUER: provider.issuer.url,
+    HILUM_OIDC_AUDIENCE: 'hilum-api',
+    HILUM_OIDC_CLIENT_ID: 'hilum',
+  };
+  const [{ url }, worker] = await parts.addAll([
+    startService(['orchestrator'], env, { port }),
+    startService(['worker'], env),
+  ]);
   return {
-    url: services[0].url,
-    browserOptions: { httpCredentials: { username: 'reader', password: key } },
+    url,
+    worker,
+    browserOptions: { alsoAllowed: provider.issuer.url },
     store: (...files) => storeIn(servers.orthanc.dicomWebUrl, ...files),
-    stop: () => Promise.all(services.map(({ stop }) => stop())).then(servers.stop),
   };
 }

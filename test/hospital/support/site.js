@@ -5,8 +5,8 @@ import { freePorts, startServer, temporaryFolder } from '../../../scripts/server
 export const HILUM = fileURLToPath(new URL('../../../packages/cli/bin/hilum.js', import.meta.url));
 
 /** The built command as a service, with none of this shell's settings. `env` is read again at each restart. */
-export async function startService(args, env, { folder = temporaryFolder(args[0]) } = {}) {
-  const [port] = await freePorts(1);
+export async function startService(args, env, { folder = temporaryFolder(args[0]), port } = {}) {
+  port ??= (await freePorts(1))[0];
   const url = `http://127.0.0.1:${port}`;
   const headers = env.HILUM_ADMIN_KEYS ? { authorization: `Bearer ${env.HILUM_ADMIN_KEYS}` } : {};
   const get = (path) => fetch(`${url}/${path}`, { headers });
