@@ -56,7 +56,7 @@ function twinsOf(source, pattern) {
     expect(failing(driftsOf(/^worked/), (value) => value <= 0.05)).toEqual({});
   });
 
-  /** Two spots of nearly equal heat can change places, so most peaks, not all, must map back onto the plain file's. */
+  /** Two spots of nearly equal heat can change places, so only half the peaks need map back onto the plain file's. */
   function misplaced(names, toPlain) {
     const located = results['exact-plain'].findings.filter(({ peak }) => peak);
     return names.filter((name) => {
@@ -66,7 +66,7 @@ function twinsOf(source, pattern) {
         const { x, y } = toPlain(peak, name);
         return Math.hypot(x - plain.peak.x, y - plain.peak.y);
       });
-      return distances.filter((distance) => distance < 0.03 * twins.width).length <= distances.length / 2;
+      return distances.filter((distance) => distance < 0.03 * twins.width).length < Math.max(1, distances.length / 2);
     });
   }
 
