@@ -13,6 +13,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No orchestrator is taking events, so the reading list is not being updated.
+      - alert: HilumStudyIsStuck
+        expr: max(hilum_pending_oldest_seconds{RELEASE,lane='live'}) > 600
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A live study has had no result for ten minutes. Run hilum doctor.
       - alert: HilumIsSlow
         expr: histogram_quantile(0.95, sum by (le) (rate(hilum_turnaround_seconds_bucket{RELEASE}[15m]))) > 60
         for: 15m

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from '@hilum/core';
-import { LIMITS, overLimit, reduceSamples, type GreyImage, type ReduceOptions } from '@hilum/dicom';
+import { LIMITS, loadSharp, overLimit, reduceSamples, type GreyImage, type ReduceOptions } from '@hilum/dicom';
 
 const SIGNATURES = [Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.from('ffd8ff', 'hex')];
 const DICOM_PREFIX = Buffer.from('DICM');
@@ -14,9 +14,7 @@ export function isPicture(bytes: Uint8Array): boolean {
 
 /** Source pixels are those stored, whatever an EXIF tag says: the gate sets a chest upright from its anatomy. */
 export async function decodePicture(bytes: Uint8Array, options?: ReduceOptions): Promise<GreyImage> {
-  const { default: sharp } = await import('sharp');
-  sharp.concurrency(1);
-  sharp.cache(false);
+  const sharp = await loadSharp();
   try {
     const picture = sharp(bytes, { limitInputPixels: false, ignoreIcc: true, failOn: 'warning' });
     const { width, height, depth } = await picture.metadata();

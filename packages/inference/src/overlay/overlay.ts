@@ -1,7 +1,6 @@
 import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, withinFrame } from '@hilum/core';
 import type { Analysis, Box, Finding, Size, TriageRule } from '@hilum/core';
-import type { GreyImage } from '@hilum/dicom';
-import sharp from 'sharp';
+import { loadSharp, type GreyImage } from '@hilum/dicom';
 
 export interface Picture extends Size {
   /** Red, green and blue for each pixel, row by row. */
@@ -16,7 +15,7 @@ const HEAT_OPACITY = 0.4;
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. Findings past the last are listed only. */
 const COLOURS = ['#e69f00', '#56b4e9', '#cc79a7', '#009e73', '#f0e442'];
 
-sharp.concurrency(1);
+const sharp = await loadSharp();
 
 function escaped(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ').replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
