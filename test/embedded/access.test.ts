@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { OAuth2Server } from 'oauth2-mock-server';
+import { join } from 'node:path';
 import { freePorts } from '../../scripts/servers/server.js';
 import { launchChromium } from '../browser/support/browser.ts';
+import { startProvider } from '../support/identity-provider.ts';
 import { describeWith, scratchFolder } from '../support/outside.ts';
 import { sample, startService } from './service.ts';
 
@@ -10,14 +11,6 @@ const [admin, reader, sender] = [1, 2, 3].map(() => randomBytes(16).toString('he
 const READER = { sub: 'r1', name: 'Reader one', aud: 'hilum-api', realm_access: { roles: ['other', 'hilum-reader'] } };
 const VIEWER_ORIGIN = 'https://viewer.example';
 let provider, service, studyUid;
-
-async function startProvider() {
-  const server = new OAuth2Server();
-  await server.issuer.keys.generate('RS256');
-  await server.start(0, '127.0.0.1');
-  server.issuer.url = `http://127.0.0.1:${server.address().port}`;
-  return server;
-}
 
 function token(claims, { issuer } = provider) {
   return issuer.buildToken({ scopesOrTransform: (_, payload) => Object.assign(payload, READER, claims) });
@@ -133,6 +126,19 @@ describeWith(['chromium'], 'in a browser', () => {
   let browser;
   beforeAll(async () => (browser = await launchChromium()));
   afterAll(() => browser.close());
+
+  test('without OIDC, a key typed as the password opens the pages and the API', async () => {
+    const keyed = await startService(['serve', '--data', join(folder, 'keyed')], { HILUM_READER_KEYS: reader });
+    try {
+      expect((await keyed.call('/')).status).toBe(401);
+      const page = await browser.newPage({ httpCredentials: { username: 'anyone', password: reader } });
+      await page.route(/\.(js|css)$/, (route) => route.abort());
+      expect((await page.goto(keyed.url)).status()).toBe(200);
+      expect(await page.evaluate(async () => (await fetch('/api/worklist')).status)).toBe(200);
+    } finally {
+      await keyed.stop();
+    }
+  });
 
   test('a reader signs in, is out of reach of other origins, and signs out for good', async () => {
     const page = await (await browser.newContext()).newPage();

@@ -14,9 +14,11 @@ export function viewerPages(folder: string, access: Access): Router {
   const router = Router().get('/{*page}', async (request, response, next) => {
     if (NOT_PAGES.test(request.path) || !request.accepts('html')) {
       next();
-    } else if (!(await access.userOf(request))) {
+    } else if (access.hasSignIn && !(await access.userOf(request))) {
       response.redirect(303, `/auth/sign-in?return=${encodeURIComponent(request.originalUrl)}`);
     } else if (existsSync(join(folder, 'index.html'))) {
+      // A browser sends a key unasked only below the path that asked for it, so the page itself must ask.
+      if (!access.hasSignIn) await access.require(request, 'reader');
       response.sendFile('index.html', { root: folder });
     } else {
       throw new ApiError(404, 'The viewer has not been built. Run "npm run build".');
