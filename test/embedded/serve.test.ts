@@ -1,7 +1,7 @@
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { byReadingOrder, monitoringSchema, sessionSchema, studySchema, worklistPageSchema } from '@hilum/core';
-import { DicomWebClient, instanceRefOf, jsonText, readDicom, readReportBytes } from '@hilum/dicom';
+import { DicomWebClient, instanceRefOf, jsonText, readReportBytes } from '@hilum/dicom';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { smallImage } from '../support/archive.ts';
 import { hilum, jsonLines, scratchFolder } from '../support/outside.ts';
@@ -70,15 +70,18 @@ describe('hilum serve, with the samples', () => {
       const json = { sopInstanceUid, finding: 'Effusion', verdict: place === 5 || place > 6 ? 'present' : 'absent' };
       expect((await service.call(`/api/studies/${studyUid}/verdicts`, { json })).json).toMatchObject([json]);
     }
-    const images = join(folder, 'images');
-    mkdirSync(images);
-    for (const name of readdirSync(SAMPLES)) {
-      const bytes = readFileSync(join(SAMPLES, name));
-      writeFileSync(join(images, `${readDicom(bytes).source.sopInstanceUid}.dcm`), bytes);
-    }
     const table = join(folder, 'labels.csv');
     writeFileSync(table, (await service.call('/api/labels.csv')).text);
-    const options = ['--images', images, '--findings', 'Effusion', '--min-positives', '3', '--threads', '1'];
+    const options = [
+      '--images',
+      join(folder, 'data/archive'),
+      '--findings',
+      'Effusion',
+      '--min-positives',
+      '3',
+      '--threads',
+      '1',
+    ];
     const { status, stderr } = hilum('calibrate', table, ...options, '--out', join(folder, 'pack'));
     expect({ status, stderr }).toMatchObject({ status: 0, stderr: expect.not.stringContaining('hilum:') });
     const { findings } = monitoringSchema.parse((await service.call('/api/monitoring')).json);
