@@ -6,10 +6,11 @@ import { describeOmission, numberOf } from '@hilum/inference/labels';
 import { progressBar } from '../terminal/progress.ts';
 import { columns, printable, styled } from '../terminal/text.ts';
 
-interface Options extends Omit<CalibrationOptions, 'policy' | 'band' | 'progress'> {
+interface Options extends Omit<CalibrationOptions, 'policy' | 'floor' | 'band' | 'progress'> {
   pack?: string;
   threads?: number;
   threshold: string;
+  floor: string;
   band: string;
 }
 
@@ -67,10 +68,16 @@ export async function calibrateCommand(path: string, { pack, threads, threshold,
   const band = shareOf(options.band);
   if (!(band >= 0 && band <= WIDEST_BAND))
     throw new UsageError('--band takes a share from 0 to 50%, such as 10% or 0.1.');
+  const floor = shareOf(options.floor);
+  if (!(floor >= 0 && floor < 1)) throw new UsageError('--floor takes a probability under 100%, such as 10% or 0.1.');
   const pool = await AnalysisPool.open({ pack, threads });
-  const calibration = await calibratePack(pool, path, { ...options, policy, band, progress: progressBar }).finally(() =>
-    pool.close(),
-  );
+  const calibration = await calibratePack(pool, path, {
+    ...options,
+    policy,
+    floor,
+    band,
+    progress: progressBar,
+  }).finally(() => pool.close());
   const { manifest, images, omitted, notes } = calibration;
   const lines = [
     'In brackets: with the uncertain calls. These figures come from the fitted images, so evaluate on others.',

@@ -16,6 +16,8 @@ export type Scored = Pick<Reading, 'outputs' | 'scores'> & Partial<Pick<Reading,
 
 export interface FitOptions {
   policy: ThresholdPolicy;
+  /** No threshold lies under this, whatever the policy. */
+  floor: number;
   /** The share of each finding's calls that is to be uncertain. */
   band: number;
 }
@@ -61,7 +63,7 @@ export function fitManifest(
   parent: Manifest,
   images: readonly Scored[],
   truths: ReadonlyMap<string, Truth>,
-  { policy, band }: FitOptions,
+  { policy, floor, band }: FitOptions,
 ): { manifest: Manifest; probabilities: number[][] } {
   const refit = (specs: FindingSpec[], fit: (index: number, truth: Truth) => Partial<FindingSpec>): FindingSpec[] =>
     specs.map((spec, index) => {
@@ -75,7 +77,7 @@ export function fitManifest(
   const probabilities = scores.map((score) => calibrated(score, scaled));
   const banded = refit(scaled, (index, truth) => {
     const values = column(probabilities, index);
-    const threshold = chooseThreshold(values, truth, policy);
+    const threshold = Math.max(floor, chooseThreshold(values, truth, policy));
     return { threshold, band: bandAround(values, threshold, band) };
   });
 
