@@ -50,4 +50,16 @@ export default defineConfig(
     },
   },
   layerRules,
+  {
+    files: ['extension/src/**/*.{ts,tsx}'],
+    ignores: ['**/*.test.ts'],
+    rules: {
+      // Event handlers.
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^(node:|@hilum/(?!core$|dicom/report-reader$))', message: 'This runs in a browser.' }] },
+      ],
+    },
+  },
 );

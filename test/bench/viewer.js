@@ -103,11 +103,14 @@ try {
   await measure('Frames while scrolling', () => scroll(grid, 600));
 
   const changing = (await worklist(server)).slice(-200);
-  const markRead = () => fetch(`${server.url}/api/studies/${changing.pop().studyUid}/read`, { method: 'PUT' });
-  const changes = setInterval(() => changing.length > 0 && markRead(), 200);
-  await measure('Frames while scrolling, five changes a second', () => scroll(grid, 600)).finally(() =>
-    clearInterval(changes),
-  );
+  const sent = [];
+  const changes = setInterval(() => {
+    const row = changing.pop();
+    if (row) sent.push(fetch(`${server.url}/api/studies/${row.studyUid}/read`, { method: 'PUT' }));
+  }, 200);
+  await measure('Frames while scrolling, five changes a second', () => scroll(grid, 600));
+  clearInterval(changes);
+  await Promise.all(sent);
 } finally {
   await Promise.all([browser.close(), server.stop()]);
 }

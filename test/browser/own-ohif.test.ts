@@ -19,9 +19,9 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF", () => {
   const selected = () => page.locator('.h-finding[data-selected=true] .h-clipped').innerText();
   const panel = () => page.getByRole('region', { name: 'Hilum AI' });
 
-  async function open(settings) {
+  async function open(settings, browserOptions) {
     ohif = await serveOwnOhif(orthanc.dicomWebUrl, settings);
-    page = await openPage(browser, ohif.url);
+    page = await openPage(browser, ohif.url, browserOptions);
   }
   async function close() {
     await page.context().close();
@@ -61,7 +61,8 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF", () => {
   afterEach(() => expect(page.faults.splice(0)).toEqual([]));
 
   describe('with the extension and no orchestrator', () => {
-    beforeAll(() => open(PLUGIN));
+    // A reporting monitor has more pixels than points.
+    beforeAll(() => open(PLUGIN, { deviceScaleFactor: 1.5 }));
     afterAll(close);
 
     test('the panel comes from the reports alone', async () => {

@@ -60,11 +60,20 @@ const dayOf = (datum: Datum): string => DAY.format(dateOf(datum));
 
 export function dailyBars(drawing: Drawing): Element {
   const title = titled(drawing, dayOf);
+  const inset = drawing.width > 6 * drawing.days.length ? undefined : 0;
   return byDay(
     drawing,
-    [Plot.rectY(drawing.data, { x: dateOf, interval: 'day', y: 'value', fill: 'series', title, tip: TIP })],
+    [Plot.rectY(drawing.data, { x: dateOf, interval: 'day', inset, y: 'value', fill: 'series', title, tip: TIP })],
     0.5,
   );
+}
+
+/** A day with no figure breaks the line, which would otherwise hide an outage. */
+function withGaps({ data, days, palette }: Drawing): Datum[] {
+  return Object.keys(palette).flatMap((series) => {
+    const values = new Map(data.filter((datum) => datum.series === series).map(({ at, value }) => [at, value]));
+    return days.map((at) => ({ at, series, value: values.get(at) ?? NaN }));
+  });
 }
 
 export function dailyLines(drawing: Drawing): Element {
@@ -72,7 +81,7 @@ export function dailyLines(drawing: Drawing): Element {
   return byDay(
     drawing,
     [
-      Plot.lineY(drawing.data, { ...channels, z: 'series', stroke: 'series' }),
+      Plot.lineY(withGaps(drawing), { ...channels, z: 'series', stroke: 'series' }),
       Plot.dot(drawing.data, {
         ...channels,
         fill: 'series',

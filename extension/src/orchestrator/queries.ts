@@ -30,7 +30,7 @@ export const sessionQuery = queryOptions({
 
 /** For failures that do not say why: if the sign-in has ended, this call sends the reader to sign in again. */
 export function checkSignIn(): void {
-  if (hasOrchestrator()) void queryClient.prefetchQuery({ ...sessionQuery, staleTime: 0 });
+  if (hasOrchestrator()) queryClient.query({ ...sessionQuery, staleTime: 0 }).catch(() => undefined);
 }
 
 export const countsQuery = queryOptions({

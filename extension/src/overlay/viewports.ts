@@ -36,12 +36,13 @@ function overlay(element: HTMLElement, viewportId: string): () => void {
     if (!placement || !report || !finding) return;
     const view = { width: element.clientWidth, height: element.clientHeight };
     const { image } = report.analysis;
-    canvas.width = Math.round(view.width * devicePixelRatio);
-    canvas.height = Math.round(view.height * devicePixelRatio);
+    const [width, height] = [Math.round(view.width * devicePixelRatio), Math.round(view.height * devicePixelRatio)];
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     Object.assign(canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
     canvas.ariaLabel = `Heat map: ${captionOf(finding)}`;
     const context = canvas.getContext('2d')!;
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, view.width + 1, view.height + 1);
     const toView = placement.scale(1 / image.width, 1 / image.height);
     paint(context, { finding, toView, view, opacity: usePreferences.getState().opacity });
   };

@@ -140,7 +140,7 @@ export function FindingsPanel(): ReactElement {
   const pack = useReading(reportIn)?.analysis.pack;
   const keysShown = useReading((reading) => reading.keysShown);
   return (
-    <section className="h-panel" aria-label="Hilum AI" onKeyDown={keepControlKeys} onKeyPress={keepControlKeys}>
+    <section className="h-panel" aria-label="Hilum AI" onKeyDown={keepControlKeys}>
       <div className="h-panel-body">
         <Result />
       </div>

@@ -44,7 +44,7 @@ async function searchArchive(current: Instance): Promise<Prior | null> {
 
 async function findPrior(current: Instance): Promise<Prior | null> {
   const study = hasOrchestrator()
-    ? await queryClient.fetchQuery(studyQuery(current.StudyInstanceUID)).catch(() => null)
+    ? await queryClient.query(studyQuery(current.StudyInstanceUID)).catch(() => null)
     : null;
   return study ? (study.prior ?? null) : searchArchive(current);
 }
@@ -75,7 +75,7 @@ export async function toggleComparison(): Promise<void> {
   if (!current) return;
   if (isComparing()) return hang([current]);
 
-  const prior = await queryClient.fetchQuery(priorQuery(current.instance));
+  const prior = await queryClient.query(priorQuery(current.instance));
   if (!prior) throw new Error('This patient has no earlier analysed chest.');
   await loadStudy(prior.studyUid);
   if (useReading.getState().studyUid !== studyUid) return;

@@ -1,7 +1,7 @@
 import { dataSource, EXTENSION_ID, services } from '../ohif/host.ts';
 import { dropUnusableSpacing } from '../ohif/pixel-spacing.ts';
-import type { DisplaySet, Instance } from '../ohif/types.ts';
-import { analysedImages, isResult } from './reports.ts';
+import type { Instance } from '../ohif/types.ts';
+import { analysedImages, isResult, type StudyImage } from './reports.ts';
 import { useReading } from './store.ts';
 
 export const HANDLER_ID = `${EXTENSION_ID}.sopClassHandlerModule.results`;
@@ -73,7 +73,7 @@ export const hangingProtocol = {
 };
 
 export function addHangingAttributes(): void {
-  const leading = (): ReturnType<typeof analysedImages>[number] | undefined => {
+  const leading = (): StudyImage | undefined => {
     const { images, studyUid = '' } = useReading.getState();
     return analysedImages(images, studyUid)[0];
   };
@@ -81,7 +81,7 @@ export function addHangingAttributes(): void {
   hangingProtocolService.addCustomAttribute(
     'hilumLeading',
     'Holds the most urgent analysed image',
-    (displaySet: DisplaySet) => displaySet.displaySetInstanceUID === leading()?.displaySetUid,
+    (displaySet) => displaySet.displaySetInstanceUID === leading()?.displaySetUid,
   );
   hangingProtocolService.addCustomAttribute('hilumIndex', 'Where that image is in its stack', () => {
     const image = leading();
@@ -117,7 +117,7 @@ export function loadedInstanceUids(): Set<string> {
 }
 
 /** Lays the images side by side, the first one active. */
-export async function hang(images: { displaySetUid: string; instance: Instance }[]): Promise<void> {
+export async function hang(images: StudyImage[]): Promise<void> {
   const viewportIds = images.map((_, position) => (position === 0 ? 'default' : `hilum-${position}`));
   await services().viewportGridService.setLayout({
     numRows: 1,

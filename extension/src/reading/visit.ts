@@ -1,7 +1,7 @@
 import { QueryObserver } from '@tanstack/react-query';
 import { repairAccessibility } from '../ohif/accessibility.ts';
 import { attempt, hasOrchestrator, services } from '../ohif/host.ts';
-import { queryClient, sessionQuery, studyQuery } from '../orchestrator/queries.ts';
+import { queryClient, studyQuery } from '../orchestrator/queries.ts';
 import { followUpdates } from '../orchestrator/updates.ts';
 import { overlayViewports } from '../overlay/viewports.ts';
 import { reportImageFailures } from './image-failures.ts';
@@ -13,7 +13,6 @@ import { loadedInstanceUids, loadsSettled, loadStudy } from './studies.ts';
 /** Fetches any report or image that reaches the archive while the study is open. */
 function followResults(studyUid: string): () => void {
   followUpdates();
-  void queryClient.prefetchQuery(sessionQuery);
   const sought = new Set<string>();
   const observer = new QueryObserver(queryClient, studyQuery(studyUid));
   const catchUp = (): void => {

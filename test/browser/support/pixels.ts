@@ -8,7 +8,7 @@ const isHeat = (red, green) => red - green > 110;
 /** The viewport's pixels as the reader sees them, from a screenshot. */
 export async function pixelsOf(page, position = 0) {
   const clip = await page.locator('.viewport-element').nth(position).boundingBox();
-  const { data, info } = await sharp(await page.screenshot({ clip }))
+  const { data, info } = await sharp(await page.screenshot({ clip, scale: 'css' }))
     .removeAlpha()
     .raw()
     .toBuffer({ resolveWithObject: true });
