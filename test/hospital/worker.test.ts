@@ -32,7 +32,7 @@ describe('a request on the bus', () => {
   });
   afterAll(() => Promise.all([pool.close(), served.stop()]));
 
-  async function outcomesFor(bytes, { times = 1, store = true, env, baseUrl = served.url } = {}) {
+  async function outcomesFor(bytes, { times = 1, attempt = 1, store = true, env, baseUrl = served.url } = {}) {
     const runtime = testRuntime(env);
     const [bus, archive] = [new MemoryBus(runtime), new DicomWebClient({ baseUrl, retries: 0 })];
     await startWorker(runtime, { bus, archive, pool });
@@ -42,7 +42,7 @@ describe('a request on the bus', () => {
       version: 1,
       image: { studyUid, seriesUid, sopInstanceUid },
       createdAt: '2026-03-02T09:00:00Z',
-      attempt: 1,
+      attempt,
       store,
     };
     await bus.publish(Array(times).fill({ topic: 'image-requested', key: '', event }));
@@ -58,6 +58,15 @@ describe('a request on the bus', () => {
     expect(outcomes[0]).toMatchObject({ report: { sopInstanceUid: reports[0].uid }, capture: expect.anything() });
     expect(outcomes[0].analysis).toEqual(readReportBytes(new Uint8Array(reports[0].bytes)).analysis);
     expect(outcomes).toEqual(Array(3).fill(outcomes[0]));
+  });
+
+  test('sent again is answered from the stored report, with no second analysis', async () => {
+    const bytes = await stored(chest(5).bytes);
+    const analyse = jest.spyOn(pool, 'analyse');
+    const [first] = (await outcomesFor(bytes, { attempt: 2 })).outcomes;
+    const [second] = (await outcomesFor(bytes, { attempt: 3 })).outcomes;
+    expect(second).toEqual({ ...first, capture: undefined });
+    expect(analyse).toHaveBeenCalledTimes(1);
   });
 
   test.each([

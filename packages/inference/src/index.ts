@@ -1,4 +1,4 @@
-export { analyseStoredImage, type StoredImageOptions } from './archive/stored-image.ts';
+export { analyseStoredImage, earlierResult, type StoredImageOptions } from './archive/stored-image.ts';
 export { sha256 } from './digest.ts';
 export type { Input } from './input/input.ts';
 export { installedPath } from './installation.ts';

@@ -1,7 +1,7 @@
 import { decilesOf, imageRequestedSchema, refused, refusedBy } from '@hilum/core';
-import type { ImageAnalysed, ImageOutcome, ImageRequested } from '@hilum/core';
-import { DicomWebError, type DicomWebClient, type ResultUids } from '@hilum/dicom';
-import { analyseStoredImage, type AnalysisPool } from '@hilum/inference';
+import type { Analysis, ImageAnalysed, ImageOutcome, ImageRequested } from '@hilum/core';
+import { DicomWebError, reportUids, type DicomWebClient, type ResultUids } from '@hilum/dicom';
+import { analyseStoredImage, earlierResult, type AnalysisPool } from '@hilum/inference';
 import type { Bus, Runtime, Settings } from '@hilum/runtime';
 import { openPool } from './open-pool.ts';
 import { measured } from './outcomes.ts';
@@ -27,19 +27,27 @@ async function outcomeOf(
   pool: AnalysisPool,
   { shadow, reportClass, capture }: Settings,
 ): Promise<ImageOutcome> {
+  const { image, attempt, createdAt } = request;
   const store = request.store && !shadow;
-  const report = store ? { createdAt: new Date(request.createdAt), sopClass: reportClass, capture } : undefined;
-  const outcome = await analyseStoredImage(archive, pool, request.image, { store, report });
-  if (outcome.status !== 'analysed') return { ...outcome, transient: !pool.healthy };
   const uidsOf = (stored?: ResultUids): ResultUids | undefined =>
     stored && { seriesUid: stored.seriesUid, sopInstanceUid: stored.sopInstanceUid };
-  return {
+  const analysed = (analysis: Analysis, stored: { report?: ResultUids; capture?: ResultUids }): ImageOutcome => ({
     status: 'analysed',
-    analysis: outcome.analysis,
-    report: uidsOf(outcome.report),
-    capture: uidsOf(outcome.capture),
-    deciles: decilesOf(outcome.analysis, pool.pack.manifest),
-  };
+    analysis,
+    report: uidsOf(stored.report),
+    capture: uidsOf(stored.capture),
+    deciles: decilesOf(analysis, pool.pack.manifest),
+  });
+
+  // The ledger asks again when workers fall behind. If each repeat cost an analysis, they would fall further behind.
+  if (store && attempt > 1) {
+    const { report } = reportUids(image, pool);
+    const earlier = await earlierResult(archive, { ...image, ...report });
+    if (earlier) return analysed(earlier.analysis, { report });
+  }
+  const report = store ? { createdAt: new Date(createdAt), sopClass: reportClass, capture } : undefined;
+  const outcome = await analyseStoredImage(archive, pool, image, { store, report });
+  return outcome.status === 'analysed' ? analysed(outcome.analysis, outcome) : { ...outcome, transient: !pool.healthy };
 }
 
 /** A pool that closes with the runtime. */

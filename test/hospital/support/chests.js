@@ -6,6 +6,8 @@ import sharp from 'sharp';
 const SAMPLES = ['pneumothorax-1', 'no-finding-1', 'effusion-1', 'no-finding-2', 'cardiomegaly-1', 'no-finding-3'];
 const EXPLICIT_LITTLE_ENDIAN = '1.2.840.10008.1.2.1';
 const BLANK = '7'.repeat(9);
+/** The start of (0028,0010). A corrupt image claims more rows than its pixel data holds. */
+const ROWS = '\x28\0\x10\0US\x02\0';
 export const FAMILY_NAME = 'Testpatient';
 
 const digits = (number) => String(1e8 + number);
@@ -47,8 +49,7 @@ export async function chestMaker(side) {
     const template = templates[(study + image) % templates.length];
     let header = template.header.replaceAll(`${BLANK}.77`, `${BLANK}.${10 + image}`).replaceAll(BLANK, digits(study));
     if (kind === 'lateral') header = header.replace('CS\x02\x00PA', 'CS\x02\x00LL');
-    // Rows (0028,0010) claims more than the pixel data holds.
-    if (kind === 'corrupt') header = header.replace(/(\(\0.\0US.\0)../s, '$1\0\x10');
+    if (kind === 'corrupt') header = header.replace(ROWS + String.fromCharCode(side % 256, side >> 8), `${ROWS}\0\x10`);
     const bytes = Buffer.concat([Buffer.from(header, 'latin1'), template.pixels]);
     return { bytes, kind, studyUid: studyUidOf(study), sopInstanceUid: `2.25.3${digits(study)}.${10 + image}` };
   };

@@ -161,7 +161,7 @@ export async function faultRun({ count, embedded = false, say = () => undefined 
     const studies = studiesOf(count, await chestMaker(SIDE));
     const ris = await parts.add(startFaultyRis());
     const { strikes, faults, ...site } = await (embedded ? embeddedRun : hospitalRun)(parts, studies, ris, say);
-    const verdict = await judge(studies, ris, site);
+    const verdict = await judge(studies, ris, site, say);
     return { ...verdict, strikes: strikes.length, faults: { ...faults, ...ris.faults } };
   } finally {
     await parts.stop();

@@ -1,8 +1,10 @@
-import { until } from '../../../scripts/servers/server.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startRis } from '../../support/ris.js';
 import { accessionOf, FAMILY_NAME } from './chests.js';
 import { reportsIn } from './dicomweb.js';
 import { worklist } from './site.js';
+
+const PATIENCE_MS = 180_000;
 
 /** Of every 20 messages, it refuses one and hangs up on one. `filed` keeps the last accepted for each accession number. */
 export async function startFaultyRis() {
@@ -79,15 +81,23 @@ async function* disagreements(study, ris, orchestrator, reports) {
     yield `The RIS differs on ${studyUid}`;
 }
 
-export async function judge(studies, ris, { services, archiveUrl, more }) {
-  let problems = ['The worklist could not be read'];
-  const settled = async () => {
-    problems = await unfinished(studies, ris, services[0]);
-    if (problems.length === 0) problems = await more();
-    return problems.length === 0;
-  };
-  const patience = { timeoutMs: 150_000 + 300 * studies.length, everyMs: 1000 };
-  await until('every study', () => settled().catch(() => false), patience).catch(() => undefined);
+/** Waits for as long as the problems keep getting fewer, however slow the machine. Gives those that remain. */
+async function settle(studies, look, say) {
+  let problems = studies.map(({ studyUid }) => `${studyUid} was never seen`);
+  let [fewest, since] = [Infinity, Date.now()];
+  while (problems.length > 0 && Date.now() - since < PATIENCE_MS) {
+    await sleep(Math.min(10_000, 500 + 20 * problems.length));
+    problems = await look().catch(() => problems);
+    if (problems.length >= fewest) continue;
+    [fewest, since] = [problems.length, Date.now()];
+    say(`${fewest} to go`);
+  }
+  return problems;
+}
+
+export async function judge(studies, ris, { services, archiveUrl, more }, say) {
+  const look = () => unfinished(studies, ris, services[0]).then((found) => (found.length > 0 ? found : more()));
+  const problems = await settle(studies, look, say);
 
   let reports = 0;
   for (const study of problems.length === 0 ? studies : []) {

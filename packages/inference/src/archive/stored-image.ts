@@ -8,7 +8,7 @@ export interface StoredImageOptions extends Products {
   store: boolean;
 }
 
-async function earlierResult(
+export async function earlierResult(
   client: DicomWebClient,
   report: InstanceRef,
 ): Promise<{ analysis: Analysis; bytes: Uint8Array } | undefined> {

@@ -11,8 +11,8 @@ export function counter<Label extends string>(
   help: string,
   labelNames: readonly Label[] = [],
 ): Counter<Label> {
-  const known = metrics.getSingleMetric(name) as Counter<Label> | undefined;
-  return known ?? new Counter({ name, help, labelNames, registers: [metrics] });
+  const known = metrics.getSingleMetric(name);
+  return known instanceof Counter ? known : new Counter({ name, help, labelNames, registers: [metrics] });
 }
 
 export function gauge<Label extends string>(

@@ -7,9 +7,8 @@ type Field<T> = z.ZodPipe<z.ZodString, z.ZodTransform<T, string>>;
 export function field<T>(message: string, read: (text: string) => T | undefined): Field<T> {
   return z.string().transform((text, context) => {
     const value = read(text);
-    if (value !== undefined) return value;
-    context.addIssue({ code: 'custom', message });
-    return z.NEVER;
+    if (value === undefined) context.addIssue({ code: 'custom', message });
+    return value as T;
   });
 }
 

@@ -44,8 +44,7 @@ function textsOf(given: Given[], folder: string, problems: string[]): Texts {
       problems.push(unknown(entry));
     } else if (value.trim() !== '') {
       const text = (NAMES.has(variable) ? value : readText(resolve(folder, value.trim()), label)).trim();
-      if (text === '') problems.push(`${label} names an empty file.`);
-      else if ((texts[name] ??= text) !== text)
+      if ((texts[name] ??= text) !== text)
         problems.push(`${label} gives ${variableOf(name)} a second value. Keep one.`);
     }
   }

@@ -24,6 +24,7 @@ export function readText(path: string, variable: string): string {
   }
   if (!bytes) throw new UsageError(`${variable} must name a regular file of 1 MB at most.`);
   const text = new TextDecoder().decode(bytes);
+  if (text.trim() === '') throw new UsageError(`${variable} names an empty file.`);
   if (/[\0\uFFFD]/.test(text)) throw new UsageError(`${variable} names a file that is not UTF-8. Save it as UTF-8.`);
   return text.replace(/\r\n?/g, '\n');
 }

@@ -71,6 +71,7 @@ describe('the settings file', () => {
     ['HILUM_PORT=1\nHILUM_PACK="open\n', /Line 2 .* never closed/],
     ['HILUM_PACK="a"b"', /Line 1 .* after its closing quote/],
     ['\nHILUM_ARCHIV_URL=http://a', /Line 2 .* Did you mean HILUM_ARCHIVE_URL/],
+    ['\r\n', /HILUM_SETTINGS_FILE names an empty file/],
     ['x'.repeat(2 ** 20 + 1), /1 MB at most/],
   ])('names the cause where it cannot be read (%#)', (content, message) => {
     expect(complaint(() => fromFile(content))).toMatch(message);

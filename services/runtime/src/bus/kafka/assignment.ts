@@ -3,58 +3,66 @@ import Queue from 'yocto-queue';
 import type { Topic } from '../bus.ts';
 import type { Taken } from '../dispatcher.ts';
 
-interface Progress {
-  topic: string;
-  partition: number;
+interface Partition {
+  waiting: Queue<Taken & { sentAt: number }>;
   /** In the order received, so the first is the lowest. */
   unsettled: Set<string>;
-  /** The offset after the last one received. */
-  end: string;
+  /** With the offset after the last one received. */
+  end: TopicPartitionOffsetAndMetadata;
   committed?: string;
 }
 
 /** What a consumer holds between two rebalances. Messages finish in any order; a commit never passes an unfinished one. */
 export class Assignment {
-  private readonly waiting = new Map<Topic, Queue<Taken>>();
-  private readonly partitions = new Map<string, Progress>();
+  private readonly topics = new Map<Topic, Map<number, Partition>>();
 
   add(topic: Topic, batch: Batch): void {
     const { partition } = batch;
-    const id = `${topic} ${partition}`;
-    const progress = this.partitions.get(id) ?? { topic: batch.topic, partition, unsettled: new Set(), end: '' };
-    const queue = this.waiting.get(topic) ?? new Queue<Taken>();
-    this.partitions.set(id, progress);
-    this.waiting.set(topic, queue);
-    for (const { key, value, offset } of batch.messages) {
-      progress.unsettled.add(offset);
-      queue.enqueue({
+    const end = { topic: batch.topic, partition, offset: String(BigInt(batch.lastOffset()) + 1n) };
+    const partitions = this.topics.get(topic) ?? new Map<number, Partition>();
+    const held: Partition = partitions.get(partition) ?? { waiting: new Queue(), unsettled: new Set(), end };
+    this.topics.set(topic, partitions.set(partition, held));
+    held.end = end;
+    for (const { key, value, offset, timestamp } of batch.messages) {
+      held.unsettled.add(offset);
+      held.waiting.enqueue({
         message: {
           topic,
           key: key?.toString() ?? '',
           value: value ?? Buffer.alloc(0),
           position: { partition, offset },
         },
-        acknowledge: () => progress.unsettled.delete(offset),
+        acknowledge: () => held.unsettled.delete(offset),
+        sentAt: Number(timestamp),
       });
     }
-    progress.end = String(BigInt(batch.lastOffset()) + 1n);
   }
 
+  /** The oldest of any partition. A backlog is fetched partition by partition, which is not the order of arrival. */
   take(topic: Topic): Taken | undefined {
-    return this.waiting.get(topic)?.dequeue();
+    let oldest: Partition['waiting'] | undefined;
+    for (const { waiting } of this.partitionsOf(topic)) {
+      if ((waiting.peek()?.sentAt ?? Infinity) < (oldest?.peek()?.sentAt ?? Infinity)) oldest = waiting;
+    }
+    return oldest?.dequeue();
   }
 
   backlog(topic: Topic): number {
-    return this.waiting.get(topic)?.size ?? 0;
+    return this.partitionsOf(topic).reduce((sum, { waiting }) => sum + waiting.size, 0);
   }
 
   async commit(send: (offsets: TopicPartitionOffsetAndMetadata[]) => Promise<void>): Promise<void> {
-    const due = [...this.partitions.values()].flatMap((progress) => {
-      const [offset = progress.end] = progress.unsettled;
-      return offset === progress.committed ? [] : [{ progress, offset }];
+    const partitions = [...this.topics.keys()].flatMap((topic) => this.partitionsOf(topic));
+    const due = partitions.flatMap((held) => {
+      const [offset = held.end.offset] = held.unsettled;
+      return offset === held.committed ? [] : [{ held, offset }];
     });
     if (due.length === 0) return;
-    await send(due.map(({ progress: { topic, partition }, offset }) => ({ topic, partition, offset })));
-    for (const { progress, offset } of due) progress.committed = offset;
+    await send(due.map(({ held, offset }) => ({ ...held.end, offset })));
+    for (const { held, offset } of due) held.committed = offset;
+  }
+
+  private partitionsOf(topic: Topic): Partition[] {
+    return [...(this.topics.get(topic)?.values() ?? [])];
   }
 }

@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '@hilum/core';
 import type { Admin } from 'kafkajs';
 import type { Settings } from '../../settings/schema.ts';
 import { ALL_TOPICS } from '../bus.ts';
-import { causeOf, explained, kafkaClient } from './client.ts';
+import { causeOf, explained, isUnreachable, kafkaClient } from './client.ts';
 
 async function withAdmin<T>(settings: Settings, work: (admin: Admin, missing: string[]) => Promise<T>): Promise<T> {
   const admin = kafkaClient(settings).admin();
@@ -36,8 +37,19 @@ async function create(admin: Admin, names: string[], settings: Settings, validat
   }
 }
 
+/** A batch that meets a partition with no leader yet is sent again whole, which repeats its other messages. */
+async function awaitLeaders(admin: Admin, topic: string): Promise<void> {
+  for (let tries = 0; tries < 25; tries++) {
+    if (await admin.fetchTopicOffsets(topic).then(Boolean, isUnreachable)) return;
+    await sleep(200);
+  }
+}
+
 export function createMissingTopics(settings: Settings): Promise<void> {
-  return withAdmin(settings, (admin, missing) => create(admin, missing, settings, false));
+  return withAdmin(settings, async (admin, missing) => {
+    await create(admin, missing, settings, false);
+    for (const topic of missing) await awaitLeaders(admin, topic);
+  });
 }
 
 /** Changes nothing. */
