@@ -21,7 +21,7 @@ async function correctionFor(pixels: Uint8Array, graph: Graph, limits: Limits): 
   const outputs = await graph({ data, shape: [1, PREPARED_SIDE, PREPARED_SIDE] });
   const [frontal = 0, lateral = 0, other = 0] = outputOf(outputs, 'view', 3).data;
   if (!(frontal >= limits.minFrontal)) {
-    throw lateral > other
+    throw lateral > Math.max(frontal, other)
       ? new Refusal('lateral-view', 'The picture looks like a lateral view; only frontal chests are read.')
       : new Refusal('not-frontal-chest', 'The picture does not look like a frontal chest radiograph.');
   }
