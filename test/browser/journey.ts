@@ -79,10 +79,12 @@ export function readersJourney(startSetUp) {
     await add.click();
     await eventually(async () => expect((await api(`studies/${first}`)).verdicts).toHaveLength(2));
 
+    const closing = await page.locator('canvas.cornerstone-canvas').elementHandle();
     await page.keyboard.press('n');
     await page.keyboard.press('n');
     await page.getByText((await api(`studies/${second}`)).patient.id).waitFor();
     expect(openUid()).toBe(second);
+    await eventually(async () => expect(await closing.getAttribute('width')).toBe('1'));
     await page.getByRole('button', { name: /not flagged/ }).waitFor();
     expect(await page.locator('.h-verdict').count()).toBe(0);
     await page.keyboard.press('w');

@@ -85,7 +85,7 @@ export function dailyLines(drawing: Drawing): Element {
       Plot.dot(drawing.data, {
         ...channels,
         fill: 'series',
-        r: drawing.days.length > 100 ? 1 : 2.5,
+        r: drawing.data.length > 200 ? 1 : 2.5,
         title: titled(drawing, dayOf),
         tip: TIP,
       }),

@@ -23,6 +23,12 @@ function recordDrawn(viewportId: string, sopInstanceUid: string | undefined): vo
   useReading.setState({ drawn: sopInstanceUid ? { ...others, [viewportId]: sopInstanceUid } : others });
 }
 
+/** Cornerstone's prefetcher keeps every closed viewport alive, and its canvas takes megabytes for each study read. */
+function releasePixels(element: HTMLElement): void {
+  if (element.isConnected) return;
+  for (const canvas of element.querySelectorAll('canvas')) Object.assign(canvas, { width: 1, height: 1 });
+}
+
 /** Lays a canvas over one viewport, and returns the function that takes it away. */
 function overlay(element: HTMLElement, viewportId: string): () => void {
   const { Enums, getEnabledElement, metaData } = cornerstone();
@@ -64,6 +70,7 @@ function overlay(element: HTMLElement, viewportId: string): () => void {
     stops.forEach((stop) => stop());
     canvas.remove();
     recordDrawn(viewportId, undefined);
+    setTimeout(releasePixels, 0, element);
   };
 }
 

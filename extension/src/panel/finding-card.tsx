@@ -42,6 +42,7 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
     if (selected) card.current?.scrollIntoView({ block: 'nearest' });
   }, [selected, membersShown]);
 
+  const select = (): void => useReading.setState({ selected: name });
   const Icon = ICONS[call];
   const label = findingLabel(name);
   const before = earlierCall(prior, name);
@@ -77,7 +78,11 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
       data-call={call}
       data-selected={selected}
       data-verdict={own}
-      onClick={() => useReading.setState({ selected: name })}
+      onClick={select}
+      onFocus={({ target }) => {
+        // A click selects on release, or the cards could move between press and release.
+        if (target.matches(':focus-visible')) select();
+      }}
     >
       <div className="h-line">
         <button className="h-finding-name" aria-current={selected}>
