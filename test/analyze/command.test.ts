@@ -79,6 +79,7 @@ describe('files', () => {
     const mixed = folder('mixed');
     writeFileSync(join(mixed, 'a-cut.dcm'), readFileSync(EFFUSION).subarray(0, 30_000));
     writeFileSync(join(mixed, 'b-cut.jpg'), jpegOf(EFFUSION).subarray(0, 30_000));
+    writeFileSync(join(mixed, 'b-damaged.jpg'), jpegOf(EFFUSION).fill(0x55, 20_000, 20_064));
     writeFileSync(join(mixed, 'c-empty.dcm'), '');
     writeFileSync(join(mixed, 'd-notes.txt'), 'Copied on Monday.');
     execFileSync('mkfifo', [join(mixed, 'e-pipe')]);
@@ -88,7 +89,8 @@ describe('files', () => {
     expect(status).toBe(1);
     expect(results.map(({ status, reason }) => `${status} ${reason?.code}`)).toEqual([
       'failed truncated',
-      expect.stringMatching(/^failed (truncated|corrupt-pixels)$/),
+      'failed truncated',
+      'failed corrupt-pixels',
       'failed empty-file',
       'skipped not-an-image',
       'failed unreadable-file',
@@ -138,7 +140,28 @@ describe('files', () => {
     };
     expect(tintAt(results[0].findings.find(({ name }) => name === 'Effusion').peak)).toBeGreaterThan(50);
     expect(tintAt({ x: 10, y: 10 })).toBe(0);
-    expect(analyze(out).results.map(({ reason }) => reason.code)).toEqual(stems.map(() => 'own-output'));
+    copyFileSync(results[0].overlay, join(out, 'renamed.png'));
+    expect(analyze(out).results.map(({ reason }) => reason?.code)).toEqual(Array(stems.length + 1).fill('own-output'));
+  });
+
+  test('--out replaces an earlier result, and no other file', () => {
+    const both = folder('both');
+    for (const name of ['a.dcm', 'b.dcm']) copyFileSync(EFFUSION, join(both, name));
+    writeFileSync(join(both, 'b.sr.dcm'), 'A radiologist’s report');
+    const inputs = ['a.dcm', 'b.dcm'].map((name) => join(both, name));
+    for (let run = 0; run < 2; run++) {
+      const { results } = analyze(...inputs, '--out', both, '--overlay');
+      expect(results.map(({ reason }) => reason?.code)).toEqual([undefined, 'write-error']);
+    }
+    expect(readFileSync(join(both, 'b.sr.dcm'), 'utf8')).toBe('A radiologist’s report');
+  });
+
+  // Other systems allow no such name.
+  (process.platform === 'linux' ? test : test.skip)('names need not be UTF-8', () => {
+    const old = folder('old');
+    mkdirSync(Buffer.from(join(old, 'Jörg'), 'latin1'));
+    copyFileSync(EFFUSION, Buffer.from(join(old, 'Jörg/Müller.dcm'), 'latin1'));
+    expect(analyze(old).results.map(({ status }) => status)).toEqual(['analysed']);
   });
 
   test('a name cannot steer the terminal', () => {

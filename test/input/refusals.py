@@ -78,10 +78,20 @@ def nested(depth):
     return opening * depth + struct.pack("<HHIHHI", 0xFFFE, 0xE00D, 0, 0xFFFE, 0xE0DD, 0) * depth
 
 
-def deflate_bomb():
+def with_seam():
+    """What a changed DC difference leaves: every block from one on is brighter."""
+    y, x = np.indices(grey.shape)
+    return image(grey * 0.7 + 1000 * (y // 8 * 100 + x // 8 > 3010))
+
+
+def deflate_bomb(mebibytes):
     meta = GOOD["deflated"][: 144 + struct.unpack_from("<I", GOOD["deflated"], 140)[0]]
     deflater = zlib.compressobj(wbits=-15)
-    return meta + (deflater.compress(bytes(2**24)) + deflater.flush(zlib.Z_FULL_FLUSH)) * 64 + deflater.flush()
+    return (
+        meta
+        + (deflater.compress(bytes(2**24)) + deflater.flush(zlib.Z_FULL_FLUSH)) * (mebibytes // 16)
+        + deflater.flush()
+    )
 
 
 colour = np.dstack([grey * 255 / TOP, 255 - grey * 255 / TOP, np.zeros_like(grey)])
@@ -131,6 +141,11 @@ CASES = {
             ),
         ),
         altered("jpeg-ls", lambda stream: b"junk" + stream),
+        altered("jpeg-baseline", lambda stream: stream[:2] + b"\xff\x01\x00\x02" + stream[2:]),
+        *(altered(name, lambda stream: overwritten(stream, b"\x55" * 64)) for name in ["jpeg-baseline", "jpeg-12-bit"]),
+        through(with_seam(), "dcmcjpeg", "+ee", "+q", 95),
+        overwritten(saved(image()), bytes(2**14)),
+        saved(image())[:-50_000] + bytes(50_000),
     ],
     "truncated|corrupt-pixels": [
         *(altered(name, lambda stream: stream[: len(stream) // 2] + b"\xff\xd9") for name in CODED),
@@ -145,7 +160,8 @@ CASES = {
         before_pixels(nested(100_000)),
         before_pixels(struct.pack("<HH2sH", 0x41, 0x1000, b"LO", 0) * 2_000_001),
         altered("j2k", lambda stream: stream[:24] + struct.pack(">II", 1, 1) + stream[32:]),
-        deflate_bomb(),
+        deflate_bomb(1024),
+        deflate_bomb(48),
     ],
 }
 

@@ -74,6 +74,18 @@ describeWith(['python', 'dcmconv', 'gdcmconv', 'ojph_compress'], 'files that can
     );
   });
 
+  test('a changed byte in lossless JPEG is refused, or spoils no more than a few rows', async () => {
+    const { bytes, pixels } = good.find(({ name }) => name === 'jpeg-lossless.dcm');
+    await fc.assert(
+      fc.asyncProperty(fc.integer({ min: 3000, max: bytes.length - 100 }), fc.nat(255), async (place, byte) => {
+        const outcome = await outcomeOf(Buffer.from(bytes).fill(byte, place, place + 1));
+        if (outcome instanceof Refusal) return;
+        expect(outcome.pixels.filter((grey, index) => grey !== pixels[index]).length).toBeLessThan(3 * outcome.width);
+      }),
+      { seed: 5, numRuns: 60 },
+    );
+  });
+
   test('any damage ends in a refusal or a sound image, and the next decode is right', async () => {
     const byte = fc.oneof(fc.nat(255), fc.constantFrom(0, 0xff, 0xfe, 0x80));
     const place = fc.nat(200_000);

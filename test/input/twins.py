@@ -16,7 +16,7 @@ from chest import TOP, Chest, codestream_of, item, resized, run, table, wrapping
 from pydicom import uid
 
 chest = Chest(sys.argv[1], Path(sys.argv[2]))
-grey, image, eight_bit, rgb, through = chest.grey, chest.image, chest.eight_bit, chest.rgb, chest.through
+grey, image, eight_bit, rgb, through = (chest.grey, chest.image, chest.eight_bit, chest.rgb, chest.through)
 height, width = grey.shape
 random = np.random.default_rng(5)
 NO_WINDOW = {"WindowCenter": None, "WindowWidth": None}
@@ -32,6 +32,11 @@ def compressed(dataset, syntax, **options):
 def refragmented(file, **options):
     dataset = pydicom.dcmread(io.BytesIO(file)) if isinstance(file, bytes) else file
     return wrapping(dataset, codestream_of(dataset), **options)
+
+
+def with_padded_scan(file):
+    dataset = pydicom.dcmread(io.BytesIO(file))
+    return wrapping(dataset, codestream_of(dataset).rpartition(b"\xff\xd9")[0] + b"\0\0\xff\xd9")
 
 
 def by_encoder(program, suffix, syntax, *options):
@@ -166,6 +171,8 @@ TWINS = {
     "exact-wrong-depth-j2k": lambda: wrapping(
         image(BitsStored=10, HighBit=9), codestream_of(compressed(image(), J2K)), J2K
     ),
+    "exact-wrong-byte-order": lambda: image(grey.astype("u2").byteswap()),
+    "exact-wrong-table-depth": lambda: image(rooted, VOILUTSequence=table(TOP * square, 0, 16), **NO_WINDOW),
     "exact-wrong-sign": lambda: image(PixelRepresentation=1),
     "exact-wrong-sign-16-bit": lambda: image(grey * 16 - 32760, 16, signed=True, PixelRepresentation=0),
     "exact-j2k-stray-bits": lambda: wrapping(
@@ -173,6 +180,9 @@ TWINS = {
     ),
     "exact-j2k-coded-unsigned": lambda: wrapping(
         signed(), codestream_of(compressed(image((grey - 2048).astype(int) & TOP), J2K)), J2K
+    ),
+    "exact-j2k-wrong-sign-extension": lambda: wrapping(
+        signed(), codestream_of(compressed(image((grey - 2048).astype(int) & TOP, 16, signed=True), J2K)), J2K
     ),
     "exact-monochrome1": lambda: image(TOP - grey, photometric="MONOCHROME1"),
     "exact-monochrome1-inverse": lambda: image(TOP - grey, photometric="MONOCHROME1", PresentationLUTShape="INVERSE"),
@@ -238,6 +248,8 @@ TWINS = {
     "lossy-jpeg-baseline": lambda: through(eight_bit(), "dcmcjpeg", "+eb", "+q", 95),
     "lossy-jpeg-progressive": lambda: through(eight_bit(), "dcmcjpeg", "+ep", "+q", 95),
     "lossy-jpeg-12-bit": lambda: through(image(), "dcmcjpeg", "+ee", "+q", 90),
+    "lossy-jpeg-progressive-12-bit": lambda: through(image(), "dcmcjpeg", "+ep", "+q", 90),
+    "lossy-jpeg-padded": lambda: with_padded_scan(through(eight_bit(), "dcmcjpeg", "+eb", "+q", 95)),
     "lossy-jpeg-ls-near": lambda: compressed(image(), uid.JPEGLSNearLossless, jls_error=3),
     "lossy-j2k-lossless": lambda: compressed(image(), J2K),
     "lossy-j2k-gdcm": lambda: through(image(), "gdcmconv", "--j2k"),

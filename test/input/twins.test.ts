@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { enlargeGrid } from '@hilum/core';
 import { describeWith, scratchFolder, SHARED } from '../support/outside.ts';
 import { analysed, errorsAgainstPydicom, failing, greatestDifference, greyOf, SAMPLE, script } from './support.ts';
 
@@ -56,17 +57,19 @@ function twinsOf(source, pattern) {
     expect(failing(driftsOf(/^worked/), (value) => value <= 0.05)).toEqual({});
   });
 
-  /** Two spots of nearly equal heat can change places, so only half the peaks need map back onto the plain file's. */
+  /** Two spots of nearly equal heat can change places, so a peak must map back onto the plain file's hottest parts. */
   function misplaced(names, toPlain) {
     const located = results['exact-plain'].findings.filter(({ peak }) => peak);
+    const heats = located.map(({ heatMap }) => enlargeGrid(heatMap, { width: 100, height: 100 }));
     return names.filter((name) => {
-      const distances = located.flatMap((plain) => {
-        const { peak } = results[name].findings.find((finding) => finding.name === plain.name);
+      const found = located.flatMap(({ name: finding, heatMap: { frame } }, index) => {
+        const { peak } = results[name].findings.find((other) => other.name === finding);
         if (!peak) return [];
         const { x, y } = toPlain(peak, name);
-        return Math.hypot(x - plain.peak.x, y - plain.peak.y);
+        const [column, row] = [(x - frame.x) / frame.width, (y - frame.y) / frame.height];
+        return heats[index][100 * Math.floor(100 * row) + Math.floor(100 * column)];
       });
-      return distances.filter((distance) => distance < 0.03 * twins.width).length < Math.max(1, distances.length / 2);
+      return found.length === 0 || !found.every((heat) => heat > 0.85 * 255);
     });
   }
 

@@ -5,7 +5,14 @@ export { loadSharp } from './codecs/sharp.ts';
 export { LIMITS, overLimit } from './file/limits.ts';
 export { readDicom, type DicomFile } from './file/read-dicom.ts';
 export { decodeGrey } from './image/decode-grey.ts';
+export { decodeJpegFile } from './image/jpeg-file.ts';
 export { reduceSamples, type ReduceOptions } from './image/reduce.ts';
-export { DEFAULT_MIN_AGE_YEARS, MIN_IMAGE_SIDE, selectImage, type SelectionRules } from './selection/select-image.ts';
+export {
+  bySize,
+  DEFAULT_MIN_AGE_YEARS,
+  OWN_OUTPUT,
+  selectImage,
+  type SelectionRules,
+} from './selection/select-image.ts';
 export { SELECTION_FIELDS, selectionTagsOfJson, type SelectionTags } from './selection/selection-tags.ts';
 export * from './dicomweb/index.ts';

@@ -1,6 +1,6 @@
 export { analyseStoredImage, earlierResult, type StoredImageOptions } from './archive/stored-image.ts';
 export { sha256 } from './digest.ts';
-export type { Input } from './input/input.ts';
+export { readBytes, type Input } from './input/input.ts';
 export { installedPath } from './installation.ts';
 export type { Reading } from './model/reading.ts';
 export { loadPack, MANIFEST_FILE, type Pack } from './pack/pack.ts';

@@ -1,4 +1,4 @@
 declare module '@cornerstonejs/codec-*' {
-  const instantiate: import('./wasm-codec.ts').Instantiate;
+  const instantiate: import('./cornerstone.ts').Instantiate;
   export default instantiate;
 }

@@ -1,14 +1,11 @@
 import type { DataElement } from '../file/element-reader.ts';
 import { isJpeg2000 } from './jpeg-2000/codestream.ts';
 import { decodeJpeg2000 } from './jpeg-2000/decode.ts';
-import { decodeEightBit } from './jpeg/eight-bit.ts';
-import { decodeJpegLs } from './jpeg/jpeg-ls.ts';
-import { decodeLossless } from './jpeg/lossless.ts';
-import { expectEndOfImage, isJpeg, MARKERS, readFrame } from './jpeg/segments.ts';
-import { decodeTwelveBit } from './jpeg/twelve-bit.ts';
+import { decodeJpeg } from './jpeg/decode.ts';
+import { isJpeg } from './jpeg/segments.ts';
 import { decodeNative } from './native.ts';
 import { decodeRle } from './rle.ts';
-import { corruptPixels, cutPixels, expectShape, unsupported, type PixelFormat, type Samples } from './samples.ts';
+import { corruptPixels, cutPixels, unsupported, type PixelFormat, type Samples } from './samples.ts';
 
 const RLE = '1.2.840.10008.1.2.5';
 const ENCAPSULATED_UNCOMPRESSED = '1.2.840.10008.1.2.1.98';
@@ -17,18 +14,6 @@ const JPEG_FAMILY = /^1\.2\.840\.10008\.1\.2\.4\.([5-8]\d|9[0-3]|20[1-3])$/;
 
 function unsupportedSyntax(syntax = ''): Error {
   return unsupported(/^[\d.]{1,64}$/.test(syntax) ? `the transfer syntax ${syntax}` : 'this transfer syntax');
-}
-
-function decodeJpeg(stream: Uint8Array, format: PixelFormat): Samples | Promise<Samples> {
-  const frame = readFrame(stream);
-  expectShape(frame, format);
-  expectEndOfImage(stream);
-  const { marker, precision } = frame;
-  if (marker === MARKERS.jpegLs) return decodeJpegLs(stream, frame, format);
-  if (marker === MARKERS.lossless) return decodeLossless(stream, frame, format);
-  if (marker <= MARKERS.progressive && precision === 8) return decodeEightBit(stream, frame, format);
-  if (marker <= MARKERS.extended && precision === 12) return decodeTwelveBit(stream, frame, format);
-  throw unsupported('hierarchical, arithmetic or 12-bit progressive JPEG');
 }
 
 /**

@@ -1,7 +1,8 @@
 import { Refusal } from '@hilum/core';
 import type { DataElement } from '../file/element-reader.ts';
-import { cutPixels, interleaved, sampleArray, samplesIn, unsupported, wholeSamples } from './samples.ts';
+import { corruptPixels, cutPixels, interleaved, sampleArray, samplesIn, unsupported, wholeSamples } from './samples.ts';
 import type { PixelFormat, SampleArray, Samples } from './samples.ts';
+import { hasZeroedRows } from './zeroed-rows.ts';
 
 /** PS3.3 C.7.6.3.1.2: two pixels are stored as Y, Y, Cb, Cr. */
 function withFullChroma(pairs: SampleArray): SampleArray {
@@ -35,5 +36,7 @@ export function decodeNative({ value, vr, littleEndian }: DataElement, format: P
   let data = samplesIn(new Uint8Array(bytes.buffer, bytes.byteOffset, length), bitsAllocated);
   if (halved) data = withFullChroma(data);
   else if (channels === 3 && format.planar) data = interleaved(data);
-  return wholeSamples(data, format, bitsAllocated);
+  const samples = wholeSamples(data, format, bitsAllocated);
+  if (hasZeroedRows(samples)) throw corruptPixels('a part of the picture is blanked');
+  return samples;
 }

@@ -37,11 +37,14 @@ function firstElementOffset(bytes: Uint8Array): number {
 }
 
 function inflated(bytes: Uint8Array): Uint8Array {
+  const most = Math.min(LIMITS.bytes, Math.max(LIMITS.inflated, LIMITS.inflation * bytes.length));
   try {
-    return inflateRawSync(bytes, { maxOutputLength: LIMITS.bytes, chunkSize: 2 ** 20 });
+    return inflateRawSync(bytes, { maxOutputLength: most, chunkSize: 2 ** 20 });
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ERR_BUFFER_TOO_LARGE') throw overLimit('bytes');
+    if (code === 'ERR_BUFFER_TOO_LARGE') {
+      throw new Refusal('over-limit', `The file inflates to more than ${most.toLocaleString('en')} bytes.`);
+    }
     if (code === 'Z_BUF_ERROR') throw cutShort();
     throw new Refusal('corrupt-header', 'The deflated data set is damaged.', { cause: error });
   }

@@ -2,8 +2,10 @@ import { Refusal } from '@hilum/core';
 
 /** Each lies well above anything real: a large detector gives 4,300 × 4,300 pixels in 37 MB. */
 export const LIMITS = {
-  /** Of a file, and of a deflated one once inflated. */
   bytes: 256 * 2 ** 20,
+  /** A deflated file may always grow to `inflated` bytes, and past that to `inflation` times its own size. */
+  inflated: 40 * 2 ** 20,
+  inflation: 16,
   pixels: 8192 * 8192,
   /** Sequences within sequences. */
   nesting: 32,
@@ -21,6 +23,6 @@ const UNITS = {
   tiles: 'JPEG 2000 tiles',
 };
 
-export function overLimit(limit: keyof typeof LIMITS): Refusal {
+export function overLimit(limit: keyof typeof UNITS): Refusal {
   return new Refusal('over-limit', `The file has more than ${LIMITS[limit].toLocaleString('en')} ${UNITS[limit]}.`);
 }

@@ -38,7 +38,7 @@ function colouredShare({ data, colour }: Samples, range: number): number {
   return coloured / probes;
 }
 
-/** Grey that was stored as colour, as its luma (ITU-R BT.601). A picture that really is in colour is refused. */
+/** Grey that was stored as colour, as its luma. A picture that really is in colour is refused. */
 export function asGrey(decoded: Samples, dataset: Dataset, format: PixelFormat): Samples {
   const indexed = decoded.colour === 'grey' && format.photometric === 'PALETTE_COLOR';
   const samples = indexed ? throughPalette(decoded, dataset, format) : decoded;
@@ -47,6 +47,12 @@ export function asGrey(decoded: Samples, dataset: Dataset, format: PixelFormat):
   if (colouredShare(samples, 2 ** bits) > MAX_COLOURED_SHARE) {
     throw new Refusal('colour-image', 'The image is in colour, so it is not a radiograph.');
   }
+  return lumaOf(samples);
+}
+
+/** By ITU-R BT.601. */
+export function lumaOf(samples: Samples): Samples {
+  if (samples.colour === 'grey') return samples;
   const { data } = samples;
   const luma = sampleArray(data.length / 3, samples.precision);
   const [red, green, blue] = samples.colour === 'ybr' ? [256, 0, 0] : [77, 150, 29];

@@ -58,6 +58,21 @@ test('a padding value that only the anatomy holds is left as anatomy', async () 
   expect(at(image, 20, 10)).toBeCloseTo(0.30525, 6);
 });
 
+test('so is one that the picture fades into at its edge', async () => {
+  const saturating = (x, y) => Math.min(3000, 1000 + 32 * x + 6 * y);
+  const image = await decodeGrey(fileOf({ ...WINDOW, PixelPaddingValue: 3000 }, saturating));
+  expect(at(image, 60, 60)).toBeCloseTo(1, 3);
+});
+
+test.each([
+  ['level', () => 50],
+  ['slanted', (x) => 50 - x / 20],
+  ['round', (x) => 10 + Math.sqrt(40 ** 2 - (x - 32) ** 2)],
+])('a %s black border is not taken for lost rows', async (_, bottom) => {
+  const image = await decodeGrey(fileOf(WINDOW, (x, y) => (y > bottom(x) ? 0 : 1000 + 30 * x + y)));
+  expect(at(image, 20, 10)).toBeCloseTo(0.30525, 6);
+});
+
 test('shutters are combined, cropped to, and black', async () => {
   const image = await decodeGrey(
     fileOf({

@@ -10,7 +10,7 @@ import { pixelFormatOf } from './pixel-format.ts';
 import { realigned } from './realign.ts';
 import { meanOfCells, reductionFactor, wholeCells, type ReduceOptions } from './reduce.ts';
 import { shutterOf, type Shutter } from './shutter.ts';
-import { trueFormat } from './true-format.ts';
+import { inTrueByteOrder, trueFormat } from './true-format.ts';
 
 /** The source pixels that the samples in `bounds` stand for. */
 function inSourcePixels(bounds: Box, step: number, open: Box): Box {
@@ -69,7 +69,7 @@ export async function decodeGrey(file: DicomFile, options: ReduceOptions = {}): 
 
   const shutter = shutterOf(dataset, format);
   const decoded = await decodeSamples(pixelData, transferSyntaxUid, format, reductionFactor(shutter.bounds, options));
-  const samples = asGrey(decoded, dataset, format);
+  const samples = inTrueByteOrder(asGrey(decoded, dataset, format), format);
   const greyScale = greyScaleOf(samples, dataset, trueFormat(samples, format), shutter);
 
   const picture = inSourcePixels(greyScale.bounds, samples.step, shutter.bounds);

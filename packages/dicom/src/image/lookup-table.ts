@@ -28,8 +28,9 @@ export function lookupTableOf(
   if (entries.length < count) return undefined;
 
   const first = signedInput || dataset.elements.get(descriptor)?.vr === 'SS' ? asSigned(firstWord) : firstWord;
-  // Some vendors state a depth that their own entries exceed.
-  const depth = Math.max(Math.min(bits, 16), 32 - Math.clz32(entries.reduce((all, entry) => all | entry, 1)));
+  // Some vendors state a depth that their own entries exceed, and others the depth of the word that holds them.
+  const used = 32 - Math.clz32(entries.reduce((all, entry) => all | entry, 1));
+  const depth = bits === used + 1 ? bits : used;
   return {
     apply: (value) => entries[Math.min(count - 1, Math.max(0, Math.round(value) - first))]!,
     top: 2 ** depth - 1,

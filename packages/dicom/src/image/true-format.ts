@@ -4,19 +4,44 @@ const PROBED_ROWS = 24;
 /** One wrap-around outweighs thousands of ordinary steps, so a wrong reading loses by far more than this. */
 const CLEARLY_SMOOTHER = 4;
 
-/** The sum of squared steps between neighbours in the middle of the picture, read in this way. */
-function roughness({ data, width, height, precision }: Samples, { bitsStored, signed }: PixelFormat): number {
+/** Stretches of rows from the middle of the picture, read in this way. */
+function probe({ data, width, height, precision }: Samples, { bitsStored, signed }: PixelFormat): Int32Array[] {
   const unused = 32 - Math.min(bitsStored, precision);
-  let sum = 0;
-  for (let row = 0; row < PROBED_ROWS; row++) {
+  return Array.from({ length: PROBED_ROWS }, (_, row) => {
     const start = Math.floor(height * (0.25 + (0.5 * row) / PROBED_ROWS)) * width + (width >> 2);
-    for (let index = start, previous = 0; index < start + (width >> 1); index++) {
-      const value = signed ? (data[index]! << unused) >> unused : (data[index]! << unused) >>> unused;
-      if (index > start) sum += (value - previous) ** 2;
-      previous = value;
+    const values = new Int32Array(data.subarray(start, start + (width >> 1)));
+    for (let x = 0; x < values.length; x++) {
+      values[x] = signed ? (values[x]! << unused) >> unused : (values[x]! << unused) >>> unused;
     }
-  }
+    return values;
+  });
+}
+
+/** The sum of squared steps between values that lie `apart`. */
+function roughness(rows: Int32Array[], apart = 1): number {
+  let sum = 0;
+  for (const row of rows) for (let x = apart; x < row.length; x++) sum += (row[x]! - row[x - apart]!) ** 2;
   return sum;
+}
+
+/** Roughness on a scale of its own, so that readings of any range compare. */
+function grain(rows: Int32Array[]): number {
+  return roughness(rows) / roughness(rows, rows[0]!.length >> 2);
+}
+
+/** A gateway may relabel a file's byte order without recoding its pixels. Smooth parts then survive as contour lines. */
+export function inTrueByteOrder(samples: Samples, format: PixelFormat): Samples {
+  const { data, precision } = samples;
+  if (precision < 16) return samples;
+  const words = probe(samples, { ...format, bitsStored: 16 });
+  const limit = Math.min(grain(probe(samples, format)), grain(words)) / CLEARLY_SMOOTHER;
+  for (const row of words) {
+    for (let x = 0; x < row.length; x++) row[x] = ((row[x]! & 0xff) << 8) | ((row[x]! >> 8) & 0xff);
+  }
+  if (!(grain(words) < limit)) return samples;
+  const swapped = new Uint16Array(data);
+  Buffer.from(swapped.buffer).swap16();
+  return { ...samples, data: swapped };
 }
 
 /** Many files state a High Bit at the top of the word, yet keep their data at the bottom. */
@@ -34,10 +59,11 @@ export function trueFormat(samples: Samples, format: PixelFormat): PixelFormat {
   if (liesHigh(samples, format)) return format;
   const stated = { ...format, highBit: format.bitsStored - 1 };
   const deeper = { ...stated, bitsStored: samples.precision, highBit: samples.precision - 1 };
-  const limit = roughness(samples, stated) / CLEARLY_SMOOTHER;
+  const limit = roughness(probe(samples, stated)) / CLEARLY_SMOOTHER;
   const otherSign = { ...stated, signed: !stated.signed };
   // Approximate samples are clipped, not masked, and their codestream states their sign.
   return (
-    (samples.approximate ? [deeper] : [deeper, otherSign]).find((other) => roughness(samples, other) < limit) ?? stated
+    (samples.approximate ? [deeper] : [deeper, otherSign]).find((other) => roughness(probe(samples, other)) < limit) ??
+    stated
   );
 }

@@ -14,7 +14,7 @@ import {
 
 /** The default pack learnt mostly from adults. */
 export const DEFAULT_MIN_AGE_YEARS = 16;
-export const MIN_IMAGE_SIDE = 128;
+const MIN_IMAGE_SIDE = 128;
 
 export interface SelectionRules {
   minAgeYears?: number;
@@ -27,13 +27,14 @@ const OTHER_MODALITIES = new Set(
   'CT MR MRI US NM PT PET MG XA RF DF IO PX ES GM SM XC OP OPT OCT IVUS IVOCT BMD TG SEG RTIMAGE RTDOSE'.split(' '),
 );
 
+export const OWN_OUTPUT: Reason = { code: 'own-output', message: 'Hilum itself wrote this.' };
 export const NO_PIXELS: Reason = { code: 'no-pixels', message: 'The object holds no image.' };
 export const MULTI_FRAME: Reason = { code: 'multi-frame', message: 'The image has more than one frame.' };
 
 function byKindOfObject(tags: SelectionTags): Reason | undefined {
   const kind = kindOfSopClass(tags.SOPClassUID);
   const modality = normalised(tags.Modality);
-  if (normalised(tags.Manufacturer) === 'HILUM') return { code: 'own-output', message: 'Hilum itself wrote this.' };
+  if (normalised(tags.Manufacturer) === 'HILUM') return OWN_OUTPUT;
   if (kind === 'no-image' || (WITHOUT_PIXELS.has(modality) && !tags.Rows)) return NO_PIXELS;
   if (OTHER_MODALITIES.has(modality)) {
     return { code: 'other-modality', message: `The modality is ${modality}, not radiography.` };
@@ -80,9 +81,9 @@ function byPatient(tags: SelectionTags, minAgeYears: number): Reason | undefined
   return undefined;
 }
 
-function bySize({ Rows, Columns }: SelectionTags): Reason | undefined {
-  if (!Rows || !Columns || Math.min(Rows, Columns) >= MIN_IMAGE_SIDE) return undefined;
-  return { code: 'too-small', message: `The image is less than ${MIN_IMAGE_SIDE} pixels wide or high.` };
+export function bySize(width?: number, height?: number): Reason | undefined {
+  if (!width || !height || Math.min(width, height) >= MIN_IMAGE_SIDE) return undefined;
+  return { code: 'too-small', message: `The picture is less than ${MIN_IMAGE_SIDE} pixels wide or high.` };
 }
 
 /**
@@ -95,6 +96,6 @@ export function selectImage(tags: SelectionTags, rules: SelectionRules = {}): Re
     byBodyPart(tags) ??
     byView(tags) ??
     byPatient(tags, rules.minAgeYears ?? DEFAULT_MIN_AGE_YEARS) ??
-    bySize(tags)
+    bySize(tags.Columns, tags.Rows)
   );
 }

@@ -13,7 +13,7 @@ export interface OpenedInput {
   decode: (options?: ReduceOptions) => Promise<GreyImage>;
 }
 
-export function readBytes(path: string): Uint8Array {
+export function readBytes(path: string | Buffer): Uint8Array {
   let file: number;
   try {
     // Without O_NONBLOCK, opening a named pipe waits for a writer.

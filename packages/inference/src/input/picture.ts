@@ -1,23 +1,34 @@
 import { messageOf, Refusal } from '@hilum/core';
-import { LIMITS, loadSharp, overLimit, reduceSamples, type GreyImage, type ReduceOptions } from '@hilum/dicom';
+import { decodeJpegFile, LIMITS, loadSharp, overLimit, OWN_OUTPUT, reduceSamples } from '@hilum/dicom';
+import type { GreyImage, ReduceOptions } from '@hilum/dicom';
 
-const SIGNATURES = [Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.from('ffd8ff', 'hex')];
+/** The EXIF Software of an overlay, by which it is known under any name. */
+export const OVERLAY_SOFTWARE = 'Hilum overlay';
+
+const PNG = Buffer.from('89504e470d0a1a0a', 'hex');
+const JPEG = Buffer.from('ffd8ff', 'hex');
 const DICOM_PREFIX = Buffer.from('DICM');
+
+function holdsAt(bytes: Uint8Array, offset: number, signature: Buffer): boolean {
+  return signature.equals(bytes.subarray(offset, offset + signature.length));
+}
 
 /** A PNG or a JPEG. A DICOM preamble may hold anything, their signatures included. */
 export function isPicture(bytes: Uint8Array): boolean {
-  return (
-    SIGNATURES.some((signature) => signature.equals(bytes.subarray(0, signature.length))) &&
-    !DICOM_PREFIX.equals(bytes.subarray(128, 132))
-  );
+  return (holdsAt(bytes, 0, PNG) || holdsAt(bytes, 0, JPEG)) && !holdsAt(bytes, 128, DICOM_PREFIX);
 }
 
 /** Source pixels are those stored, whatever an EXIF tag says: the gate sets a chest upright from its anatomy. */
-export async function decodePicture(bytes: Uint8Array, options?: ReduceOptions): Promise<GreyImage> {
+export function decodePicture(bytes: Uint8Array, options?: ReduceOptions): Promise<GreyImage> {
+  return holdsAt(bytes, 0, JPEG) ? decodeJpegFile(bytes, options) : decodePng(bytes, options);
+}
+
+async function decodePng(bytes: Uint8Array, options?: ReduceOptions): Promise<GreyImage> {
   const sharp = await loadSharp();
   try {
     const picture = sharp(bytes, { limitInputPixels: false, ignoreIcc: true, failOn: 'warning' });
-    const { width, height, depth } = await picture.metadata();
+    const { width, height, depth, exif } = await picture.metadata();
+    if (exif?.includes(OVERLAY_SOFTWARE)) throw new Refusal(OWN_OUTPUT.code, OWN_OUTPUT.message);
     if (width * height > LIMITS.pixels) throw overLimit('pixels');
     const deep = depth === 'ushort';
     const data = await picture

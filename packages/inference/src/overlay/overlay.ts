@@ -1,6 +1,7 @@
 import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, withinFrame } from '@hilum/core';
 import type { Analysis, Box, Finding, Size, TriageRule } from '@hilum/core';
 import { loadSharp, type GreyImage } from '@hilum/dicom';
+import { OVERLAY_SOFTWARE } from '../input/picture.ts';
 
 export interface Picture extends Size {
   /** Red, green and blue for each pixel, row by row. */
@@ -117,6 +118,7 @@ export async function renderOverlay(
 
 export function pngOf({ width, height, pixels }: Picture): Promise<Uint8Array> {
   return sharp(pixels, { raw: { width, height, channels: 3 } })
+    .withExif({ IFD0: { Software: OVERLAY_SOFTWARE } })
     .png({ compressionLevel: 3 })
     .toBuffer();
 }

@@ -53,7 +53,7 @@ test.each([
   ['blank-image', 400, () => 0.3],
   ['blank-image', 400, (x, y) => (x < 30 && y < 30 ? 1 : 0)],
   ['noise-image', 400, (x, y) => Math.abs(Math.sin(x * 12.9898 + y * 78.233) * 43758.5453) % 1],
-  ['too-small', 60, (x) => x / 60],
+  ['too-small', 127, (x) => x / 127],
 ])('%s is turned away', (code, side, greyAt) => {
   expect(() => prepare(imageOf(side, side, greyAt))).toThrow(expect.objectContaining({ code }));
 });

@@ -1,5 +1,5 @@
 import { PREPARED_SIDE, Refusal, withinFrame, type Box, type Size } from '@hilum/core';
-import type { GreyImage } from '@hilum/dicom';
+import { bySize, type GreyImage } from '@hilum/dicom';
 import { contrastOf, insideBorders } from './borders.ts';
 import { stretchContrast } from './contrast.ts';
 import { resample } from './resample.ts';
@@ -13,7 +13,6 @@ export interface PreparedImage {
   source: Size;
 }
 
-const MIN_SIDE = 96;
 /** Well under one step of 8 bits stored in 16. */
 const MIN_CONTRAST = 1e-5;
 /** White noise gives 1, a chest about 0.15. */
@@ -34,12 +33,8 @@ function roughnessOf(pixels: Uint8Array): number {
 
 export function prepare(image: GreyImage): PreparedImage {
   const { source } = image;
-  if (Math.min(image.width, image.height) < MIN_SIDE) {
-    throw new Refusal(
-      'too-small',
-      `The picture is ${source.width} × ${source.height} pixels; each side must be at least ${MIN_SIDE}.`,
-    );
-  }
+  const small = bySize(image.width, image.height);
+  if (small) throw new Refusal(small.code, small.message);
   const box = insideBorders(image);
   if (contrastOf(image, box) < MIN_CONTRAST) throw new Refusal('blank-image', 'The picture is blank.');
   const pixels = stretchContrast(resample(image, box, PREPARED_SIDE));

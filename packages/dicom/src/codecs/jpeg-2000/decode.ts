@@ -1,9 +1,9 @@
+import { cornerstoneCodec } from '../cornerstone.ts';
 import { expectShape, samplesIn, unsupported, type PixelFormat, type Samples } from '../samples.ts';
-import { WasmCodec } from '../wasm-codec.ts';
 import { DEPTH_OFFSET, readCodestream, type Codestream } from './codestream.ts';
 
-const openJpeg = new WasmCodec('J2KDecoder', () => import('@cornerstonejs/codec-openjpeg/decodewasmjs'));
-const openJph = new WasmCodec('HTJ2KDecoder', () => import('@cornerstonejs/codec-openjph/wasmjs'));
+const openJpeg = cornerstoneCodec('J2KDecoder', () => import('@cornerstonejs/codec-openjpeg/decodewasmjs'));
+const openJph = cornerstoneCodec('HTJ2KDecoder', () => import('@cornerstonejs/codec-openjph/wasmjs'));
 
 const ALL_LAYERS = 0;
 
@@ -19,7 +19,7 @@ async function decodeLevel(codestream: Codestream, format: PixelFormat, level: n
   const step = 2 ** level;
   const [width, height] = [Math.ceil(codestream.width / step), Math.ceil(codestream.height / step)];
   const signedBytes = signed && precision <= 8;
-  const decoded = await (highThroughput ? openJph : openJpeg).decode(
+  const decoded = await (highThroughput ? openJph : openJpeg)(
     signedBytes ? declaredUnsigned(codestream) : codestream.bytes,
     width * height * channels * Math.ceil(precision / 8),
     (decoder) => {
@@ -32,11 +32,11 @@ async function decodeLevel(codestream: Codestream, format: PixelFormat, level: n
   return { data, width, height, colour: channels === 1 ? 'grey' : space, precision, approximate, step };
 }
 
-/** The low-pass filter overshoots by well under half the range. Anything more comes from bits above the stored ones. */
+/** The low-pass filter overshoots a little. Anything more comes from bits above the stored ones, or a lost sign. */
 function hasStrayBits({ data, precision }: Samples, { bitsStored, signed }: PixelFormat): boolean {
   if (precision <= bitsStored) return false;
   const unused = 32 - 8 * data.BYTES_PER_ELEMENT;
-  const limit = (signed ? 1 : 1.5) * 2 ** bitsStored;
+  const limit = (signed ? 0.75 : 1.5) * 2 ** bitsStored;
   for (let index = 0; index < data.length; index++) {
     if (Math.abs(signed ? (data[index]! << unused) >> unused : data[index]!) > limit) return true;
   }

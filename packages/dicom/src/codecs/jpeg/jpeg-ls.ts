@@ -1,12 +1,12 @@
+import { cornerstoneCodec } from '../cornerstone.ts';
 import { interleaved, samplesIn, wholeSamples, type PixelFormat, type Samples } from '../samples.ts';
-import { WasmCodec } from '../wasm-codec.ts';
 import type { Frame } from './segments.ts';
 
-const charLs = new WasmCodec('JpegLSDecoder', () => import('@cornerstonejs/codec-charls/decodewasmjs'));
+const charLs = cornerstoneCodec('JpegLSDecoder', () => import('@cornerstonejs/codec-charls/decodewasmjs'));
 
 export async function decodeJpegLs(stream: Uint8Array, frame: Frame, format: PixelFormat): Promise<Samples> {
   const { width, height, channels, precision, scan } = frame;
-  const bytes = await charLs.decode(stream, width * height * channels * Math.ceil(precision / 8), (decoder) => {
+  const bytes = await charLs(stream, width * height * channels * Math.ceil(precision / 8), (decoder) => {
     decoder.decode();
   });
   // T.87 C.2.3: a scan header ends with NEAR, ILV and the point transform.

@@ -63,11 +63,11 @@ function reconstruct(row: Row, differences: Int32Array, offset: number, stride: 
 }
 
 function decodeScan(scan: Scan, { width, height, precision }: Frame, planes: Uint16Array[]): void {
-  const { selection, pointTransform, restartInterval } = scan;
-  if (selection < 1 || selection > 7 || pointTransform >= precision) throw corruptPixels('its predictor is unknown');
+  const { predictor, pointTransform, restartInterval } = scan;
+  if (predictor < 1 || predictor > 7 || pointTransform >= precision) throw corruptPixels('its predictor is unknown');
   if (restartInterval % width !== 0) throw corruptPixels('a restart interval ends within a row');
   const intervalRows = restartInterval / width || height;
-  const tables = scan.components.map(({ dc }) => dc);
+  const tables = scan.components.map(({ table }) => table);
   const differences = new Int32Array(width * planes.length);
   let position = 0;
   for (let y = 0; y < height; y++) {
@@ -78,7 +78,7 @@ function decodeScan(scan: Scan, { width, height, precision }: Frame, planes: Uin
     const start = y * width;
     planes.forEach((plane, index) => {
       const first = fresh ? 1 << (precision - pointTransform - 1) : plane[start - width]!;
-      reconstruct({ plane, start, width, predictor: fresh ? 1 : selection, first }, differences, index, planes.length);
+      reconstruct({ plane, start, width, predictor: fresh ? 1 : predictor, first }, differences, index, planes.length);
     });
     if ((y + 1) % intervalRows === 0 || y + 1 === height) {
       position = closeInterval(scan, Math.floor(y / intervalRows), position);
@@ -87,6 +87,10 @@ function decodeScan(scan: Scan, { width, height, precision }: Frame, planes: Uin
   if (pointTransform > 0) for (const plane of planes) plane.set(plane.map((sample) => sample << pointTransform));
 }
 
+/**
+ * Not libjpeg's work, as it reads a few bytes ahead and so cannot tell where a scan ended. Damage that leaves a sample or
+ * two to spare then passes without a warning, with every later row streaked.
+ */
 export function decodeLossless(stream: Uint8Array, frame: Frame, format: PixelFormat): Samples {
   const { width, height, channels, components } = frame;
   if (channels > 1 && components.some(({ sampling }) => sampling !== 0x11)) {

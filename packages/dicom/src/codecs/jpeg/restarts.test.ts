@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeLossless } from './lossless.ts';
+import { decodeLossy } from './lossy.ts';
 import { readFrame } from './segments.ts';
-import { decodeTwelveBit } from './twelve-bit.ts';
 
 // No DICOM tool writes restart markers. libjpeg-turbo 3.2's cjpeg made these from the formulae below, with
 // `-precision 16 -lossless 4 -restart 3` and `-precision 12 -quality 100 -restart 2B`.
@@ -18,9 +18,9 @@ test('lossless JPEG restarts its prediction, and takes differences of all 16 bit
   expect([...decodeLossless(stream, readFrame(stream), format).data]).toEqual(expected);
 });
 
-test('12-bit JPEG restarts its DC value, and fills partial blocks', () => {
+test('12-bit JPEG restarts its DC value, and fills partial blocks', async () => {
   const stream = fixture('twelve-bit');
-  const { data } = decodeTwelveBit(stream, readFrame(stream), format);
+  const { data } = await decodeLossy(stream, readFrame(stream), format);
   const errors = picture((x, y) => Math.abs(data[21 * y + x] - (100 + 150 * x + 2 * y * y)));
   expect(Math.max(...errors)).toBeLessThanOrEqual(1);
 });

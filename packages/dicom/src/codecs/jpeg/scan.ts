@@ -8,13 +8,11 @@ export type HuffmanTable = Uint16Array;
 const SLACK_BYTES = 8;
 
 export interface Scan {
-  components: { id: number; dc: HuffmanTable; ac: () => HuffmanTable }[];
-  /** In lossless mode, the predictor. */
-  selection: number;
+  components: { id: number; table: HuffmanTable }[];
+  predictor: number;
   pointTransform: number;
   /** In MCUs; 0 for none. */
   restartInterval: number;
-  quantisationTables: Map<number, number[]>;
   /** The coded data, freed of stuffing and restart markers. */
   data: DataView;
   /** Where each restart interval ends in `data`, in bytes. */
@@ -46,19 +44,6 @@ function readHuffmanDefinitions(body: Uint8Array, into: Map<number, Uint8Array>)
   }
 }
 
-function readQuantisationTables(body: Uint8Array, into: Map<number, number[]>): void {
-  for (let offset = 0; offset < body.length;) {
-    const wide = body[offset]! > 15;
-    const start = offset + 1;
-    const entry = (index: number): number => (wide ? wordAt(body, start + 2 * index) : (body[start + index] ?? 0));
-    into.set(
-      body[offset]! & 15,
-      Array.from({ length: 64 }, (_, index) => entry(index)),
-    );
-    offset = start + (wide ? 128 : 64);
-  }
-}
-
 function unstuffed(stream: Uint8Array, start: number): Pick<Scan, 'data' | 'intervalEnds'> & { end: number } {
   const data = new Uint8Array(stream.length - start + SLACK_BYTES);
   data.set(stream.subarray(start));
@@ -82,28 +67,25 @@ function unstuffed(stream: Uint8Array, start: number): Pick<Scan, 'data' | 'inte
   }
 }
 
-/** The scans of a Huffman-coded image, for as long as the caller asks for more. */
+/** The scans of a lossless image, for as long as the caller asks for more. */
 export function* scansOf(stream: Uint8Array): Generator<Scan, never> {
   const definitions = new Map<number, Uint8Array>();
-  const quantisationTables = new Map<number, number[]>();
   let restartInterval = 0;
   for (let offset = 2; ;) {
     for (const { marker, body, end } of segmentsFrom(stream, offset)) {
       if (marker === MARKERS.huffmanTables) readHuffmanDefinitions(body, definitions);
-      if (marker === MARKERS.quantisationTables) readQuantisationTables(body, quantisationTables);
       if (marker === MARKERS.restartInterval) restartInterval = wordAt(body, 0);
       if (marker !== MARKERS.scan) continue;
       const count = body[0] ?? 0;
       if (count < 1 || count > 4 || body.length !== 4 + 2 * count) throw corruptPixels('a scan header is impossible');
-      const components = Array.from({ length: count }, (_, index) => {
-        const tables = body[2 + 2 * index]!;
-        const ac = (): HuffmanTable => huffmanTable(definitions.get(16 + (tables & 15)));
-        return { id: body[1 + 2 * index]!, dc: huffmanTable(definitions.get(tables >> 4)), ac };
-      });
+      const components = Array.from({ length: count }, (_, index) => ({
+        id: body[1 + 2 * index]!,
+        table: huffmanTable(definitions.get(body[2 + 2 * index]! >> 4)),
+      }));
       const coded = unstuffed(stream, end);
       offset = coded.end;
-      const [selection, pointTransform] = [body.at(-3)!, body.at(-1)! & 15];
-      yield { components, selection, pointTransform, restartInterval, quantisationTables, ...coded };
+      const [predictor, pointTransform] = [body.at(-3)!, body.at(-1)! & 15];
+      yield { components, predictor, pointTransform, restartInterval, ...coded };
     }
   }
 }

@@ -3,14 +3,11 @@ import { corruptPixels, cutPixels } from '../samples.ts';
 
 /** The second bytes of the markers in ITU-T T.81 table B.1, and of the JPEG-LS frame marker of T.87. */
 export const MARKERS = {
-  baseline: 0xc0,
-  extended: 0xc1,
   progressive: 0xc2,
   lossless: 0xc3,
   huffmanTables: 0xc4,
   endOfImage: 0xd9,
   scan: 0xda,
-  quantisationTables: 0xdb,
   restartInterval: 0xdd,
   jfif: 0xe0,
   adobe: 0xee,
@@ -27,7 +24,7 @@ export interface Frame extends Size {
   marker: number;
   precision: number;
   channels: number;
-  components: { id: number; sampling: number; quantisationTable: number }[];
+  components: { id: number; sampling: number }[];
   /** The markers before the first scan. */
   markers: Set<number>;
   /** The header of the first scan. */
@@ -50,6 +47,8 @@ export function* segmentsFrom(stream: Uint8Array, start: number): Generator<Segm
     const marker = stream[offset];
     const end = offset + 1 + wordAt(stream, offset + 1);
     if (marker === undefined || marker === MARKERS.endOfImage || end > stream.length) throw cutPixels();
+    // These markers have no length, so another reader would see other segments here, or never get past them.
+    if (marker < 0xc0 || (marker >= 0xd0 && marker <= 0xd8)) throw corruptPixels('a JPEG marker is misplaced');
     yield { marker, body: stream.subarray(offset + 3, end), end };
     if (marker === MARKERS.scan) return;
     offset = end;
@@ -79,13 +78,12 @@ export function readFrame(stream: Uint8Array): Frame {
   const components = Array.from({ length: channels }, (_, index) => ({
     id: body[6 + 3 * index]!,
     sampling: body[7 + 3 * index]!,
-    quantisationTable: body[8 + 3 * index]!,
   }));
   return { marker, precision, height: wordAt(body, 1), width: wordAt(body, 3), channels, components, markers, scan };
 }
 
-/** Coded data never holds the end marker, and only padding may follow it. */
-export function expectEndOfImage(stream: Uint8Array): void {
-  const tail = stream.subarray(-4096);
-  if (!tail.some((byte, index) => byte === 0xff && tail[index + 1] === MARKERS.endOfImage)) throw cutPixels();
+/** Coded data never holds the end marker, though a thumbnail before the first scan may. */
+export function expectEndOfImage(stream: Uint8Array, { scan }: Frame): void {
+  const end = Buffer.from(stream.buffer, stream.byteOffset, stream.length).lastIndexOf('ffd9', undefined, 'hex');
+  if (end < scan.byteOffset - stream.byteOffset) throw cutPixels();
 }
