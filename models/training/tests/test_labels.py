@@ -6,7 +6,9 @@ from hilum_training.dataset import meeting_any, split
 from hilum_training.hierarchy import declared_parents, usual_parents, with_hierarchy
 from hilum_training.loss import cross_entropy
 from hilum_training.product import UsageError
+from hilum_training.recipe import Labelling
 from hilum_training.targets import targets_of
+from hilum_training.task import task_of
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,12 @@ def test_a_patient_in_both_splits_is_refused_and_not_named(labelled):
     with pytest.raises(UsageError, match="both the training and the tuning split: 1") as refusal:
         split(labelled({"A": [0, 1]}, patient=["MRN7", "MRN7"], split=["train", "tune"]), 0.1, 0)
     assert "MRN7" not in str(refusal.value)
+
+
+def test_a_finding_that_only_the_tuning_images_have_is_refused(labelled):
+    data = labelled({"Edema": [1, 0, 1], "Hernia": [0, -1, 1]}, split=["train", "train", "tune"])
+    with pytest.raises(UsageError, match="No training image has Hernia"):
+        task_of(data, Labelling())
 
 
 def test_exclusion_must_match_some_rows(labelled):

@@ -20,7 +20,7 @@ from .recipe import changed
 from .task import task_of
 
 
-def _workplace(args: Namespace) -> Workplace:
+def open_workplace(args: Namespace) -> Workplace:
     require_new(args.out)
     torch.set_num_threads(args.threads)
     threadpoolctl.threadpool_limits(args.threads)
@@ -33,13 +33,13 @@ def _gate(args: Namespace) -> Gate | None:
 
 
 def build(args: Namespace) -> None:
-    workplace, recipe, gate = _workplace(args), recipe_of(args), _gate(args)
+    workplace, recipe, gate = open_workplace(args), recipe_of(args), _gate(args)
     task = task_of(workplace.prepared(args.findings, args.ignore), recipe.labelling)
     build_pack(embedders_of(task, recipe.training, workplace.cache), task, recipe, gate, workplace, args.out)
 
 
 def refit(args: Namespace) -> None:
-    workplace, gate, manifest = _workplace(args), _gate(args), read_manifest(args.pack)
+    workplace, gate, manifest = open_workplace(args), _gate(args), read_manifest(args.pack)
     recipe = changed(recipe_of(args), crop=vars(args).get("crop", manifest["crop"]["method"]))
     embedders = [
         Embedder(member["name"], read_file(args.pack, member["embedding"]), member.get("whole", False))
@@ -50,7 +50,7 @@ def refit(args: Namespace) -> None:
 
 
 def finetune(args: Namespace) -> None:
-    workplace, recipe = _workplace(args), recipe_of(args)
+    workplace, recipe = open_workplace(args), recipe_of(args)
     task = task_of(workplace.prepared(args.findings, args.ignore), recipe.labelling)
     checkpoints = member_checkpoints(task, recipe.training, workplace.cache)
     args.out.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def finetune(args: Namespace) -> None:
 
 
 def methods(args: Namespace) -> None:
-    workplace = _workplace(args)
+    workplace = open_workplace(args)
     study = Study(workplace.prepared(args.findings, args.ignore), recipe_of(args), workplace, args.elsewhere)
     tables = {}
     for name, table in measure_methods(study, args.only):
