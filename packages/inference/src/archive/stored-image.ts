@@ -6,6 +6,8 @@ import type { AnalysisOutcome, Products } from '../pool/tasks.ts';
 export interface StoredImageOptions extends Products {
   /** Send `report`, and its secondary capture if there is one, back to the archive. */
   store: boolean;
+  /** Hears the analysis before the archive is asked to take it, which may fail. */
+  beforeStore?: (analysis: Analysis) => void;
 }
 
 export async function earlierResult(
@@ -30,9 +32,9 @@ export async function analyseStoredImage(
   client: DicomWebClient,
   pool: AnalysisPool,
   image: InstanceRef,
-  { store, ...products }: StoredImageOptions,
+  { store, beforeStore, ...products }: StoredImageOptions,
 ): Promise<AnalysisOutcome> {
-  const outcome = await pool.analyse(await client.retrieve(image), products);
+  const outcome = await pool.analyse(await client.retrieve(image), products, { handOver: true });
   if (outcome.status !== 'analysed') return outcome;
   const { source, report, capture } = outcome;
   if (source?.sopInstanceUid !== image.sopInstanceUid) {
@@ -42,6 +44,7 @@ export async function analyseStoredImage(
     });
   }
   if (!store || !report) return outcome;
+  beforeStore?.(outcome.analysis);
 
   const earlier = await earlierResult(client, { ...report, studyUid: source.studyUid });
   if (earlier) return { ...outcome, analysis: earlier.analysis, report: { ...report, bytes: earlier.bytes } };

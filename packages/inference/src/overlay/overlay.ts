@@ -1,52 +1,46 @@
-import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, withinFrame } from '@hilum/core';
-import type { Analysis, Box, Finding, Size, TriageRule } from '@hilum/core';
+import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, RESEARCH_NOTICE, withinFrame } from '@hilum/core';
+import type { Analysis, Box, Finding, HeatMap, Size, TriageRule } from '@hilum/core';
 import { loadSharp, type GreyImage } from '@hilum/dicom';
 import { OVERLAY_SOFTWARE } from '../input/picture.ts';
+import { Canvas, type Colour } from './canvas.ts';
 
-export interface Picture extends Size {
-  /** Red, green and blue for each pixel, row by row. */
-  pixels: Uint8Array;
-}
-
-const WIDTH = 1024;
 /** A strip of an image must not make a picture of any height. */
-const MAX_HEIGHT = 2048;
-const LINE = 30;
+const TALLEST = 2;
 const HEAT_OPACITY = 0.4;
+const WHITE: Colour = [255, 255, 255];
+const GREY: Colour = [170, 170, 170];
+const BLACK: Colour = [0, 0, 0];
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. Findings past the last are listed only. */
-const COLOURS = ['#e69f00', '#56b4e9', '#cc79a7', '#009e73', '#f0e442'];
-
-const sharp = await loadSharp();
-
-function escaped(text: string): string {
-  return text.replace(/\p{Cc}/gu, ' ').replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-function text(x: number, y: number, colour: string, content: string): string {
-  return `<text x="${x}" y="${y}" fill="${colour}" stroke="black" stroke-width="3" paint-order="stroke">${escaped(content)}</text>`;
-}
-
-function outline({ x, y, width, height }: Box, colour: string, dashed: boolean): string {
-  const dashes = dashed ? 'stroke-dasharray="10 8"' : '';
-  return `<rect x="${x}" y="${y}" width="${width}" height="${height}" fill="none" stroke="${colour}" stroke-width="2.5" ${dashes}/>`;
-}
+const COLOURS: Colour[] = [
+  [230, 159, 0],
+  [86, 180, 233],
+  [204, 121, 167],
+  [0, 158, 115],
+  [240, 228, 66],
+];
 
 function summary({ name, probability, std, call }: Finding): string {
   return `${findingLabel(name)} ${Math.round(100 * probability)}% ± ${Math.round(100 * std)}, ${call}`;
 }
 
-function paintHeat(picture: Picture, heatMap: NonNullable<Finding['heatMap']>, box: Box, colour: string): void {
-  const [left, top] = [Math.max(0, Math.ceil(box.x)), Math.max(0, Math.ceil(box.y))];
-  const width = Math.min(picture.width - left, Math.floor(box.width));
-  const height = Math.min(picture.height - top, Math.floor(box.height));
-  const heat = enlargeGrid(heatMap, { width, height });
-  const rgb = Buffer.from(colour.slice(1), 'hex');
+async function greyAt(image: GreyImage, size: Size): Promise<Uint8Array> {
+  const grey = new Uint8ClampedArray(image.pixels.length);
+  for (let i = 0; i < grey.length; i++) grey[i] = 255 * image.pixels[i]!;
+  const sharp = await loadSharp();
+  return sharp(grey, { raw: { width: image.width, height: image.height, channels: 1 } })
+    .resize({ ...size, fit: 'fill', kernel: 'linear' })
+    .toColourspace('b-w')
+    .raw()
+    .toBuffer();
+}
+
+function paintHeat(canvas: Canvas, heatMap: HeatMap, box: Box, colour: Colour): void {
+  const heat = enlargeGrid(heatMap, box);
   const floor = (255 * REGION_LEVEL) / 2;
   for (let i = 0; i < heat.length; i++) {
+    if (heat[i]! <= floor) continue;
     const opacity = HEAT_OPACITY * Math.min(1, (heat[i]! - floor) / (255 - floor));
-    if (opacity <= 0) continue;
-    const at = 3 * ((top + Math.floor(i / width)) * picture.width + left + (i % width));
-    for (let c = 0; c < 3; c++) picture.pixels[at + c]! += opacity * (rgb[c]! - picture.pixels[at + c]!);
+    canvas.blend(box.x + (i % box.width), box.y + Math.floor(i / box.width), colour, opacity);
   }
 }
 
@@ -55,68 +49,52 @@ export async function renderOverlay(
   image: GreyImage,
   analysis: Analysis,
   rules: readonly TriageRule[],
-): Promise<Picture> {
+  width: number,
+): Promise<Canvas> {
   const { frame } = image;
-  const size = { width: WIDTH, height: Math.min(MAX_HEIGHT, Math.round((WIDTH * frame.height) / frame.width)) };
-  const placed = (box: Box): Box =>
-    withinFrame({ ...box, x: box.x - frame.x, y: box.y - frame.y }, frame, { x: 0, y: 0, ...size });
+  const size = { width, height: Math.round(width * Math.min(TALLEST, frame.height / frame.width)) };
+  const placed = (box: Box): Box => {
+    const exact = withinFrame({ ...box, x: box.x - frame.x, y: box.y - frame.y }, frame, { x: 0, y: 0, ...size });
+    return {
+      x: Math.round(exact.x),
+      y: Math.round(exact.y),
+      width: Math.round(exact.width),
+      height: Math.round(exact.height),
+    };
+  };
   const flagged = byImportance(analysis.findings, rules).filter(({ call }) => call !== 'absent');
-
-  const grey = new Uint8ClampedArray(image.pixels.length);
-  for (let i = 0; i < grey.length; i++) grey[i] = 255 * image.pixels[i]!;
-  const pixels = await sharp(grey, { raw: { width: image.width, height: image.height, channels: 1 } })
-    .resize({ ...size, fit: 'fill' })
-    .toColourspace('srgb')
-    .raw()
-    .toBuffer();
-  const heatMap = flagged[0]?.heatMap;
-  if (heatMap) paintHeat({ ...size, pixels }, heatMap, placed(heatMap.frame), COLOURS[0]!);
-
-  const shapes = flagged.slice(0, COLOURS.length).flatMap(({ region, call }, i) => {
-    if (!region) return [];
-    const box = placed(region);
-    return [
-      outline(box, COLOURS[i]!, call === 'uncertain'),
-      text(box.x + 6 + 16 * i, box.y + 22, COLOURS[i]!, `${i + 1}`),
-    ];
-  });
-  const doubt = analysis.unfamiliar ? ', unfamiliar image' : analysis.uncertain ? ', uncertain' : '';
+  const font = Math.round(width / 50);
+  const line = Math.round(1.5 * font);
   const legendRows = Math.ceil(flagged.length / 2);
-  const lineAt = (row: number): number => size.height + LINE * (row + 1);
-  const legend = [
-    text(
-      16,
-      lineAt(0),
-      'white',
-      `Hilum: ${analysis.priority}${doubt}${flagged.length ? '' : '. Nothing flagged, which does not mean normal.'}`,
-    ),
-    ...flagged.map((finding, i) =>
-      text(
-        16 + (WIDTH / 2) * Math.floor(i / legendRows),
-        lineAt(1 + (i % legendRows)),
-        COLOURS[i] ?? '#bbb',
-        `${i + 1}  ${summary(finding)}`,
-      ),
-    ),
-    text(
-      16,
-      lineAt(1 + legendRows),
-      '#999',
-      `Research software, not a cleared medical device. Pack ${analysis.pack.name} ${analysis.pack.version}`,
-    ),
-  ];
-  const height = lineAt(1 + legendRows) + LINE / 2;
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" font-family="sans-serif" font-size="19">${[...shapes, ...legend].join('')}</svg>`;
-  const composed = await sharp(pixels, { raw: { ...size, channels: 3 } })
-    .extend({ bottom: height - size.height, background: 'black' })
-    .composite([{ input: Buffer.from(svg) }])
-    .removeAlpha()
-    .raw()
-    .toBuffer();
-  return { width: WIDTH, height, pixels: composed };
+  const canvas = new Canvas(width, size.height + line * (legendRows + 3) + font);
+  canvas.showGrey(await greyAt(image, size));
+
+  const heatMap = flagged[0]?.heatMap;
+  if (heatMap) paintHeat(canvas, heatMap, placed(heatMap.frame), COLOURS[0]!);
+  for (const [i, colour] of COLOURS.entries()) {
+    const { region, call } = flagged[i] ?? {};
+    if (!region) continue;
+    const box = placed(region);
+    const corner = { x: box.x + 5 + font * i, y: box.y + 3 };
+    canvas.outline(box, colour, call === 'uncertain');
+    await canvas.write(`${i + 1}`, { x: corner.x + 1, y: corner.y + 1 }, font, BLACK);
+    await canvas.write(`${i + 1}`, corner, font, colour);
+  }
+
+  const write = (text: string, row: number, colour: Colour, column = 0): Promise<void> =>
+    canvas.write(text, { x: font + (column * width) / 2, y: size.height + (font >> 1) + line * row }, font, colour);
+  const doubt = analysis.unfamiliar ? ', unfamiliar image' : analysis.uncertain ? ', uncertain' : '';
+  await write(`Hilum: ${analysis.priority}${doubt}${flagged.length > 0 ? '' : ', nothing flagged'}`, 0, WHITE);
+  for (const [i, finding] of flagged.entries()) {
+    await write(`${i + 1}  ${summary(finding)}`, 1 + (i % legendRows), COLOURS[i] ?? GREY, Math.floor(i / legendRows));
+  }
+  await write(RESEARCH_NOTICE, legendRows + 1, GREY);
+  await write(`Pack ${analysis.pack.name} ${analysis.pack.version}`, legendRows + 2, GREY);
+  return canvas;
 }
 
-export function pngOf({ width, height, pixels }: Picture): Promise<Uint8Array> {
+export async function pngOf({ width, height, pixels }: Canvas): Promise<Uint8Array> {
+  const sharp = await loadSharp();
   return sharp(pixels, { raw: { width, height, channels: 3 } })
     .withExif({ IFD0: { Software: OVERLAY_SOFTWARE } })
     .png({ compressionLevel: 3 })

@@ -103,9 +103,10 @@ export class AnalysisPool {
     return (this.device ? 2 * IMAGES_A_THREAD_WITH_DEVICE : 4) * this.threads.maxThreads;
   }
 
-  /** Never rejects: whatever goes wrong with an image is its outcome. */
-  analyse(input: Input, products: Products = {}): Promise<AnalysisOutcome> {
-    return this.run('analyse', { input, ...products });
+  /** Never rejects: whatever goes wrong with an image is its outcome. `handOver` spares a copy, and may empty `input`. */
+  analyse(input: Input, products: Products = {}, { handOver = false } = {}): Promise<AnalysisOutcome> {
+    const moves = handOver && typeof input !== 'string' && input.byteLength === input.buffer.byteLength;
+    return this.run('analyse', { input, ...products }, moves ? [input.buffer as ArrayBuffer] : []);
   }
 
   read(input: Input): Promise<ReadingOutcome> {
@@ -127,9 +128,15 @@ export class AnalysisPool {
     return this.device ? undefined : AbortSignal.timeout(DEADLINE_MS);
   }
 
-  private async run<Outcome>(name: string, task: unknown): Promise<Outcome | Refused> {
+  private async run<Outcome>(
+    name: string,
+    task: unknown,
+    transferList: ArrayBuffer[] = [],
+  ): Promise<Outcome | Refused> {
     try {
-      return (await this.admit(() => this.threads.run(task, { name, signal: this.deadline() }))) as Outcome;
+      return (await this.admit(() =>
+        this.threads.run(task, { name, transferList, signal: this.deadline() }),
+      )) as Outcome;
     } catch (error) {
       return refusedBy(error);
     }

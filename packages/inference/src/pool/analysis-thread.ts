@@ -1,9 +1,10 @@
 import { refusedBy, triage, type Analysis, type Refused } from '@hilum/core';
-import { writeReport, writeSecondaryCapture } from '@hilum/dicom';
+import { writeReport, writeSecondaryCapture, type GreyImage } from '@hilum/dicom';
 import { workerData } from 'piscina';
 import { openInput, type Input, type OpenedInput } from '../input/input.ts';
 import { Model } from '../model/model.ts';
 import type { Reading } from '../model/reading.ts';
+import { pngOf, renderOverlay } from '../overlay/overlay.ts';
 import { prepare as prepareImage } from '../preprocess/prepare.ts';
 import type {
   Analysed,
@@ -14,7 +15,9 @@ import type {
   ThreadSettings,
 } from './tasks.ts';
 
-const OVERLAY_SIDE = 768;
+const OVERLAY_WIDTH = 1024;
+/** About the size of the picture that was analysed, so that a capture needs no second decode and little of the archive. */
+const CAPTURE_WIDTH = 640;
 
 const { pack, remote, rules, policyDigest, selection } = workerData as ThreadSettings;
 const openCnn = remote ? (await import('../runtime/remote.ts')).remoteGraphs() : undefined;
@@ -28,9 +31,9 @@ async function orRefused<T>(input: Input, work: (opened: OpenedInput) => Promise
   }
 }
 
-async function readingOf(opened: OpenedInput, located: 'all' | 'flagged'): Promise<Reading> {
+async function readingOf(image: GreyImage, located: 'all' | 'flagged'): Promise<Reading> {
   if (!model) throw new Error('This pool was opened without a pack.');
-  return model.read(prepareImage(await opened.decode()), located);
+  return model.read(prepareImage(image), located);
 }
 
 function analysisOf({ findings, unfamiliar, correction, image }: Reading): Analysis {
@@ -59,22 +62,31 @@ export function prepare(input: Input): Promise<PreparationOutcome> {
 }
 
 export function read(input: Input): Promise<ReadingOutcome> {
-  return orRefused(input, async (opened) => ({ status: 'analysed' as const, reading: await readingOf(opened, 'all') }));
+  return orRefused(input, async (opened) => ({
+    status: 'analysed' as const,
+    reading: await readingOf(await opened.decode(), 'all'),
+  }));
 }
 
 export function analyse({ input, report, overlay }: Products & { input: Input }): Promise<AnalysisOutcome> {
   return orRefused(input, async (opened) => {
     const { source } = opened;
-    const analysis = analysisOf(await readingOf(opened, 'flagged'));
+    const image = await opened.decode();
+    const analysis = analysisOf(await readingOf(image, 'flagged'));
     const result: Analysed = { status: 'analysed', analysis, source };
     if (report && source) result.report = writeReport(analysis, source, report);
 
-    const capture = report?.capture && source && analysis.findings.some(({ call }) => call !== 'absent');
-    if (capture || overlay) {
-      const { pngOf, renderOverlay } = await import('../overlay/overlay.ts');
-      const picture = await renderOverlay(await opened.decode({ minSide: OVERLAY_SIDE }), analysis, rules);
-      if (capture) result.capture = writeSecondaryCapture(picture, analysis, source, report);
-      if (overlay) result.overlay = await pngOf(picture);
+    if (report?.capture && source && analysis.findings.some(({ call }) => call !== 'absent')) {
+      result.capture = writeSecondaryCapture(
+        await renderOverlay(image, analysis, rules, CAPTURE_WIDTH),
+        analysis,
+        source,
+        report,
+      );
+    }
+    if (overlay) {
+      const sharper = await opened.decode({ minSide: 0.75 * OVERLAY_WIDTH });
+      result.overlay = await pngOf(await renderOverlay(sharper, analysis, rules, OVERLAY_WIDTH));
     }
     return result;
   });
