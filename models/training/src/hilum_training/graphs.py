@@ -47,7 +47,8 @@ def export_module(
     model: onnx.ModelProto = program.model_proto
     # The exporter records stack traces, which hold this machine's paths and slow down loading.
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
     model.ir_version = IR_VERSION

@@ -1,6 +1,7 @@
 """What trees read: the embedding itself, or a few linear summaries of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import onnx
@@ -41,7 +42,7 @@ class TreeInputs:
             helper.make_node("MatMul", ["source.double", "projection.double"], ["summaries.double"]),
             helper.make_node("Cast", ["summaries.double"], ["summaries"], to=TensorProto.FLOAT),
         ]
-        constants = {"base": base, "projection": self.projection}
+        constants: dict[str, NDArray[Any]] = {"base": base, "projection": self.projection}
         return classifier_graph([*projecting, *nodes], constants, source, self.width, len(base))
 
 
