@@ -14,11 +14,17 @@ groups:
         annotations:
           summary: No orchestrator is taking events, so the reading list is not being updated.
       - alert: HilumStudyIsStuck
-        expr: max(hilum_pending_oldest_seconds{RELEASE,lane='live'}) > 600
+        expr: max(hilum_pending_studies_oldest_seconds{RELEASE,lane='live'}) > 600
         for: 5m
         labels: { severity: critical }
         annotations:
           summary: A live study has had no result for ten minutes. Run hilum doctor.
+      - alert: HilumHearsOfNoStudies
+        expr: max by (bridge) (hilum_bridge_up{RELEASE}) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: 'The {{ $labels.bridge }} bridge is failing, so new studies do not reach the list. Run hilum doctor.'
       - alert: HilumIsSlow
         expr: histogram_quantile(0.95, sum by (le) (rate(hilum_turnaround_seconds_bucket{RELEASE}[15m]))) > 60
         for: 15m
