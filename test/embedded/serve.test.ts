@@ -1,4 +1,5 @@
-import { copyFileSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, cpSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { byReadingOrder, monitoringSchema, sessionSchema, studySchema, worklistPageSchema } from '@hilum/core';
 import { DicomWebClient, instanceRefOf, jsonText, readReportBytes } from '@hilum/dicom';
@@ -208,6 +209,37 @@ test('studies that were in hand at a kill -9 each end with one report', async ()
   }
 });
 
+test('lists a watched chest that cannot be read until it is mended, and a copy of the data folder restores all', async () => {
+  const [inbox, data, copy] = ['inbox', 'data', 'copy'].map((name) => join(folder, `broken ${name}`));
+  mkdirSync(inbox);
+  const files = { IM1: sample('mass-1').subarray(0, -5000), 'chest.jpg': 'No DICOM', 'notes.txt': 'Notes' };
+  for (const [name, bytes] of Object.entries(files)) {
+    writeFileSync(join(inbox, name), bytes);
+    utimesSync(join(inbox, name), 1e9, 1e9);
+  }
+  let service = await startService(['serve', '--data', data, inbox]);
+  try {
+    const rows = await service.finished(2);
+    const listed = rows.map(({ description, state, reason }) => `${description} ${state} ${reason.code}`);
+    expect(listed.sort()).toEqual(['IM1 failed truncated', 'chest.jpg failed unknown-format']);
+    expect((await service.call(`/api/studies/${rows[0].studyUid}/retry`, { method: 'POST' })).status).toBe(409);
+
+    writeFileSync(join(inbox, 'IM1'), sample('mass-1'));
+    const { studyUid } = (await service.finished(3)).find(({ state }) => state === 'triaged');
+    await service.call(`/api/studies/${studyUid}/read`, { method: 'PUT' });
+    const before = await service.finished(3);
+    expect(before.filter(({ read }) => !read)).toMatchObject([{ description: 'chest.jpg' }]);
+
+    await service.stop();
+    cpSync(data, copy, { recursive: true });
+    service = await startService(['serve', '--data', copy, inbox]);
+    await until('the second look', () => service.output.stdout.includes('notes.txt'));
+    expect([await service.finished(3), (await reportsOf(service, studyUid)).length]).toEqual([before, 1]);
+  } finally {
+    await service.stop();
+  }
+});
+
 test('shadow mode stores no report, and retention takes the images with the study', async () => {
   const inbox = join(folder, 'shadow inbox');
   mkdirSync(inbox);
@@ -221,6 +253,11 @@ test('shadow mode stores no report, and retention takes the images with the stud
     service = await startService(args, { HILUM_RETENTION: '100ms' });
     await service.finished(0);
     expect((await service.call('/dicom-web/studies')).json ?? []).toEqual([]);
+    await service.stop();
+    expect(spawnSync('grep', ['-rliF', 'SYNTHETIC^Demo', 'data'], { cwd: inbox, encoding: 'utf8' })).toMatchObject({
+      status: 1,
+      stdout: '',
+    });
   } finally {
     await service.stop();
   }

@@ -77,6 +77,17 @@ describe('a request on the bus', () => {
     expect([outcomes[0].status, outcomes[0].report, reports]).toEqual(['analysed', undefined, []]);
   });
 
+  test('gives the analysis of an image whose report the archive will not take', async () => {
+    const bytes = await stored(chest(6).bytes);
+    const full = jest.spyOn(served.archive, 'store').mockRejectedValue(new Error('The disk is full.'));
+    const { outcomes, reports } = await outcomesFor(bytes).finally(() => full.mockRestore());
+    const reason = { message: expect.stringMatching(/could not be stored.*500/) };
+    expect([outcomes, reports]).toMatchObject([
+      [{ transient: true, reason, analysis: { priority: expect.any(String) } }],
+      [],
+    ]);
+  });
+
   test("tells an archive that is down from an image's own fault", async () => {
     const stopped = await serveArchive(folder);
     await stopped.stop();

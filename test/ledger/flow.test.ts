@@ -121,6 +121,60 @@ function flowTests(newSite, replicas) {
     expect(await site.study('1')).toMatchObject({ state: 'failed', priority: 'critical', rank: 0 });
   });
 
+  test('a critical finding is listed and sent while the archive refuses its report, which follows', async () => {
+    await start();
+    site.store('1', { ...failed('archive-error', true), analysis: CRITICAL.analysis });
+    await site.announce('1');
+    await until('a delivery', () => site.delivered.length > 0);
+    expect(site.delivered).toMatchObject([{ state: 'pending', priority: 'critical', reports: [] }]);
+    site.outcomes.set('1.1', { ...failed('archive-error'), analysis: CRITICAL.analysis });
+    expect(await site.study('1')).toMatchObject({ state: 'failed', rank: 0 });
+
+    await act('1', markRead, READER, true);
+    site.outcomes.set('1.1', CRITICAL);
+    await act('1', retry, READER);
+    await site.settled();
+    expect(site.delivered.at(-1)).toMatchObject({ state: 'triaged', reports: [CRITICAL.report] });
+    const { findings } = await monitoringOf(site.context.ledger, { days: 2 });
+    expect([await site.list(), findings[0].images]).toEqual([[], 1]);
+  });
+
+  test("another patient's image under the same study UID gives this patient no finding", async () => {
+    await start();
+    await site.triage('1', ROUTINE, { id: 'A' });
+    site.store('1', CRITICAL, { id: 'B', name: 'Bee', accession: 'B1' });
+    site.instances.get('1').reverse();
+    await site.announce('1');
+    await site.settled();
+    await act('1', retry, READER);
+    await site.settled();
+    const study = await site.study('1');
+    expect(study).toMatchObject({ state: 'failed', priority: 'routine', reason: { code: 'other-patient' } });
+    expect([study.patient, study.accessionNumber, site.requests.length]).toEqual([{ id: 'A' }, undefined, 1]);
+
+    site.instances.get('1').pop();
+    await site.announce('1');
+    await site.settled();
+    const sent = site.delivered.map(({ patient, priority }) => `${patient.id} ${priority}`);
+    expect([...new Set(sent)]).toEqual(['A routine', 'B critical']);
+    expect((await site.study('1')).state).toBe('triaged');
+  });
+
+  test("a study that is given to another patient takes its result along, but not the first patient's image", async () => {
+    await start();
+    await site.triage('1', CRITICAL, { id: 'UNKNOWN' });
+    await site.triage('2', CRITICAL, { id: 'A' });
+    await site.settled();
+    site.instances.clear();
+    site.store('1', undefined, { id: 'C' });
+    site.store('2', undefined, { id: 'B', uid: '2.9' });
+    site.outcomes.set('2.9', ROUTINE);
+    await site.announce('1', '2');
+    await site.settled();
+    const sent = site.delivered.map(({ patient, priority }) => `${patient.id} ${priority}`);
+    expect(sent.sort()).toEqual(['A critical', 'B routine', 'C critical', 'UNKNOWN critical']);
+  });
+
   test('lists a CT as skipped, in one row, and keeps it from the RIS', async () => {
     await start();
     for (let slice = 0; slice < 600; slice++) site.store('1', undefined, { modality: 'CT', series: '1.0' });
@@ -285,14 +339,15 @@ function flowTests(newSite, replicas) {
     ]);
   });
 
-  test('retention deletes every trace of the patient, but keeps what is undelivered', async () => {
+  test('retention deletes every trace of the patient, but keeps what is undelivered or has a late image', async () => {
     await start({ HILUM_RETENTION: '30d' });
     await site.triage('1', URGENT, { name: 'Old' });
     await site.triage('3', URGENT);
     await site.settled();
     site.risDown = true;
     await site.triage('2', URGENT);
-    for (const studyUid of ['1', '2']) await age(studyUid, 31 * DAY);
+    for (const studyUid of ['1', '2', '3']) await age(studyUid, 31 * DAY);
+    await site.context.ledger.rows(`UPDATE images SET "createdAt" = 0 WHERE "studyUid" <> '3'`);
     await forgetStudies(site.context);
     for (const table of ['studies', 'images', 'terms']) {
       const rows = await site.context.ledger.rows(`SELECT DISTINCT "studyUid" FROM ${table} ORDER BY 1`);

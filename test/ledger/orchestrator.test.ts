@@ -4,6 +4,7 @@ import { DicomWebClient, readDicom } from '@hilum/dicom';
 import { sample, startService } from '../embedded/service.ts';
 import { smallImage } from '../support/archive.ts';
 import { describeWith, HILUM } from '../support/outside.ts';
+import { until } from '../support/runtime.ts';
 import { NEEDS, startServers } from '../support/servers.ts';
 
 const key = randomBytes(16).toString('hex');
@@ -18,7 +19,13 @@ describeWith([...NEEDS.postgres, ...NEEDS.kafka, ...NEEDS.orthanc], 'hilum orche
 
   beforeAll(async () => {
     servers = await startServers();
-    env = { ...servers.env, HILUM_BRIDGE: 'none', HILUM_MIGRATE: 'false', HILUM_READER_KEYS: key };
+    env = {
+      ...servers.env,
+      HILUM_BRIDGE: 'none',
+      HILUM_MIGRATE: 'false',
+      HILUM_READER_KEYS: key,
+      HILUM_SERVICE_KEYS: key,
+    };
     const archive = new DicomWebClient({ baseUrl: servers.orthanc.dicomWebUrl });
     await archive.store({ bytes: chest, sopInstanceUid });
     await archive.store({
@@ -73,6 +80,32 @@ describeWith([...NEEDS.postgres, ...NEEDS.kafka, ...NEEDS.orthanc], 'hilum orche
     expect(pixels.bytes.includes(Buffer.from(Array.from({ length: 256 }, (_, index) => index)))).toBe(true);
     const frame = await service.call(`${instance}/frames/1`, { key, headers });
     expect(frame.bytes.includes(chest.subarray(-5000, -100))).toBe(true);
+  });
+
+  test('answers a burst of reads, after as many that were abandoned', async () => {
+    const accept = 'multipart/related; type="application/dicom"; transfer-syntax=*';
+    const headers = { accept, authorization: `Bearer ${key}` };
+    const burst = (read) => Promise.all(Array.from({ length: 40 }, read));
+    await burst((_, index) =>
+      fetch(service.url + instance, { headers, signal: AbortSignal.timeout(20 + 10 * index) }).catch(() => undefined),
+    );
+    const replies = await burst(() => service.call(instance, { headers }));
+    expect(replies.map(({ bytes }) => bytes.includes(chest))).toEqual(Array(40).fill(true));
+  });
+
+  test('notices two patients under one study UID in Orthanc', async () => {
+    const archive = new DicomWebClient({ baseUrl: servers.orthanc.dicomWebUrl });
+    for (const [index, PatientID] of ['A', 'B'].entries()) {
+      const uids = { SeriesInstanceUID: `2.25.2.${index}`, SOPInstanceUID: `2.25.2.${index}.1` };
+      await archive.store({ bytes: smallImage('2.25.2', { PatientID, ...uids }), sopInstanceUid: uids.SOPInstanceUID });
+    }
+    await archive.close();
+    await service.call('/api/arrivals', { key, json: { studyUid: '2.25.2' } });
+    const reason = await until(
+      'an outcome',
+      async () => (await service.call('/api/studies/2.25.2', { key })).json.reason,
+    );
+    expect(reason.code).toBe('other-patient');
   });
 
   test('passes on nothing else', async () => {

@@ -33,7 +33,11 @@ export const imageOutcomeSchema = z.union([
     deciles: decilesSchema.optional(),
   }),
   /** A `transient` failure, such as an archive that is down, is tried again until it passes. */
-  refusedSchema.extend({ transient: z.boolean().optional() }),
+  refusedSchema.extend({
+    transient: z.boolean().optional(),
+    /** The image was analysed, but the archive did not take its report. */
+    analysis: analysisSchema.optional(),
+  }),
 ]);
 
 export const imageAnalysedSchema = z.object({

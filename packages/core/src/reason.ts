@@ -30,6 +30,7 @@ export const FAILURE_CODES = [
   'corrupt-pixels',
   'unsupported-encoding',
   'over-limit',
+  'other-patient',
   'archive-error',
   'write-error',
   'internal-error',

@@ -1,5 +1,5 @@
 import { decilesOf, imageRequestedSchema, refused, refusedBy } from '@hilum/core';
-import type { Analysis, ImageAnalysed, ImageOutcome, ImageRequested } from '@hilum/core';
+import type { Analysis, ImageAnalysed, ImageOutcome, ImageRequested, Refused } from '@hilum/core';
 import { DicomWebError, reportUids, type DicomWebClient, type ResultUids } from '@hilum/dicom';
 import { analyseStoredImage, earlierResult, type AnalysisPool } from '@hilum/inference';
 import type { Bus, Runtime, Settings } from '@hilum/runtime';
@@ -14,7 +14,7 @@ export interface WorkerParts {
 }
 
 /** A lapsed password or certificate is no fault of the image, and passes once it is mended. */
-function failureOf(error: unknown): ImageOutcome {
+function failureOf(error: unknown): Refused & { transient?: boolean } {
   if (!(error instanceof DicomWebError)) return refusedBy(error);
   if (error.overLimit) return refused({ code: 'over-limit', message: error.message });
   const transient = error.transient || [undefined, 401, 403].includes(error.status);
@@ -46,8 +46,19 @@ async function outcomeOf(
     if (earlier) return analysed(earlier.analysis, { report });
   }
   const report = store ? { createdAt: new Date(createdAt), sopClass: reportClass, capture } : undefined;
-  const outcome = await analyseStoredImage(archive, pool, image, { store, report });
-  return outcome.status === 'analysed' ? analysed(outcome.analysis, outcome) : { ...outcome, transient: !pool.healthy };
+  let unstored: Analysis | undefined;
+  const beforeStore = (analysis: Analysis): void => void (unstored = analysis);
+  try {
+    const outcome = await analyseStoredImage(archive, pool, image, { store, report, beforeStore });
+    if (outcome.status === 'analysed') return analysed(outcome.analysis, outcome);
+    return { ...outcome, transient: !pool.healthy };
+  } catch (error) {
+    if (!unstored) throw error;
+    // An archive that is full or read-only must not hide a pneumothorax from the list.
+    const { reason, ...failure } = failureOf(error);
+    const message = `The report could not be stored. ${reason.message}`;
+    return { ...failure, reason: { ...reason, message }, analysis: unstored };
+  }
 }
 
 /** A pool that closes with the runtime. */

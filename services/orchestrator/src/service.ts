@@ -1,5 +1,5 @@
 import { createServer } from 'node:http';
-import type { ImageRef } from '@hilum/core';
+import type { ImageRef, Reason } from '@hilum/core';
 import type { DicomWebClient, DicomWebOptions } from '@hilum/dicom';
 import { archiveClient, archiveOptions, listen, openKafkaBus, required, type Bus, type Runtime } from '@hilum/runtime';
 import type { EmbeddedArchive } from './api/embedded-archive.ts';
@@ -9,6 +9,7 @@ import { Context } from './context.ts';
 import { sendersOf } from './deliveries/index.ts';
 import { announceImage, startFlow } from './flow/flow.ts';
 import { BUS_CHANNEL, type Channel } from './flow/outbox.ts';
+import { clearRefusedFile, listRefusedFile } from './flow/refused-files.ts';
 import type { Forget } from './flow/upkeep.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import { openPostgres, openSqlite } from './ledger/open-ledger.ts';
@@ -31,6 +32,8 @@ export interface Embedded {
   /** Reaches the embedded archive as a site's archive is reached. */
   client: DicomWebClient;
   announce: (image: ImageRef) => Promise<void>;
+  listRefused: (path: string, reason: Reason) => Promise<void>;
+  clearRefused: (path: string) => Promise<void>;
 }
 
 function openSenders(runtime: Runtime): Channel[] {
@@ -101,5 +104,11 @@ export async function startEmbedded(
   const auth = { type: 'bearer', token: archive.key } as const;
   const client = closing(runtime, clientOf(archiveOptions(runtime.settings, { baseUrl: `${local}/dicom-web`, auth })));
   await startFlow(context, { bus, volatile: true, archive: client, channels, forget });
-  return { url: local, client, announce: (image) => announceImage(context, image) };
+  return {
+    url: local,
+    client,
+    announce: (image) => announceImage(context, image),
+    listRefused: (path, reason) => listRefusedFile(context, path, reason),
+    clearRefused: (path) => clearRefusedFile(context, path),
+  };
 }

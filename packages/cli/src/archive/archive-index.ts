@@ -74,6 +74,7 @@ export class ArchiveIndex {
   constructor(path: string) {
     this.#database = new Database(path);
     this.#database.exec('PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON');
+    this.#database.exec('PRAGMA secure_delete = ON');
     const version = this.#all<{ user_version: number }>('PRAGMA user_version')[0]!.user_version;
     if (version > VERSION)
       throw new UsageError('The archive was written by a later release of Hilum. Use that release.');
@@ -138,6 +139,8 @@ export class ArchiveIndex {
 
   removeStudy(studyUid: string): void {
     this.#all('DELETE FROM studies WHERE StudyInstanceUID = ?', studyUid);
+    // Or the journal would still name the patient.
+    this.#all('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   unannounced(limit: number): { id: number; instance: StoredInstance }[] {

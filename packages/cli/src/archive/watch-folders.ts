@@ -9,6 +9,7 @@ import type { Archive } from './archive.ts';
 export interface WatchOptions {
   /** A file that was not taken in, once for each state of it. */
   onRefused: (path: string, outcome: Refused) => void;
+  onImported?: (path: string) => void;
   /** Folders to stay out of, besides the archive's own. */
   ignore?: readonly string[];
   /** How long a file must lie unchanged before it is read. Half a second by default. */
@@ -164,6 +165,7 @@ export class FolderWatch {
       await this.archive.store(bytes);
       this.archive.index.markImported(path, version);
       this.#refused.delete(path);
+      this.options.onImported?.(path);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (!this.#tooFresh(path, stats, PATIENCE * this.#settleMs)) this.#refuse(path, version, error);

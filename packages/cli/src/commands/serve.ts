@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { startWorker } from '@hilum/ai-worker';
-import { messageOf, RESEARCH_NOTICE } from '@hilum/core';
+import { messageOf, RESEARCH_NOTICE, type Refused } from '@hilum/core';
 import { installedPath } from '@hilum/inference';
 import { startEmbedded } from '@hilum/orchestrator';
 import { loadSettings, MemoryBus, runService, type Runtime, type Settings } from '@hilum/runtime';
@@ -16,6 +16,12 @@ function say(line: string): void {
   process.stdout.write(`${line}\n`);
 }
 
+/** Notes, spreadsheets and the like lie beside images in many a folder, and are no reader's concern. */
+function mayBeAChest(path: string, { status, reason }: Refused): boolean {
+  if (/\.(dcm|dicom|png|jpe?g)$/i.test(path)) return true;
+  return status === 'failed' && !['unknown-format', 'empty-file'].includes(reason.code);
+}
+
 async function serve(runtime: Runtime, data: string, folders: string[]): Promise<void> {
   const onError = (error: unknown): void => {
     runtime.log.error({ cause: messageOf(error) }, 'The archive met an error');
@@ -24,7 +30,7 @@ async function serve(runtime: Runtime, data: string, folders: string[]): Promise
   const archive = await Archive.open(join(data, 'archive'));
   runtime.onStop('embedded archive', () => archive.close());
   const bus = new MemoryBus(runtime);
-  const { url, client, announce } = await startEmbedded(runtime, {
+  const { url, client, announce, listRefused, clearRefused } = await startEmbedded(runtime, {
     database: join(data, 'ledger.db'),
     viewer: installedPath('dist/viewer'),
     bus,
@@ -40,9 +46,11 @@ async function serve(runtime: Runtime, data: string, folders: string[]): Promise
   archive.announceTo((instance) => (instance.ownOutput ? undefined : announce(instance)), onError);
   const watch = await watchFolders(archive, folders, {
     ignore: [data],
-    onRefused: (path, { reason }) => {
-      say(printable(`Not taken in: ${path}: ${reason.message}`));
+    onRefused: (path, outcome) => {
+      say(printable(`Not taken in: ${path}: ${outcome.reason.message}`));
+      if (mayBeAChest(path, outcome)) listRefused(path, outcome.reason).catch(onError);
     },
+    onImported: (path) => void clearRefused(path).catch(onError),
   });
   runtime.onStop('watched folders', () => watch.close());
 

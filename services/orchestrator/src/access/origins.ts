@@ -34,8 +34,8 @@ export function sameOriginOnly(settings: Settings): RequestHandler {
   const own = settings.publicUrl && new URL(settings.publicUrl).origin;
   const mayPass = ({ headers, method, path }: Request): boolean => {
     const { origin, 'sec-fetch-site': site, 'sec-fetch-dest': destination } = headers;
-    if (origin !== undefined && allowed.includes(origin)) return /^bearer /i.test(headers.authorization ?? '');
     if (site === 'same-origin' || site === 'none') return true;
+    if (origin !== undefined && allowed.includes(origin)) return /^bearer /i.test(headers.authorization ?? '');
     if (site !== undefined) return method === 'GET' && destination === 'document' && !/^\/(api|dicom-web)/i.test(path);
     // Browsers send Sec-Fetch headers only over HTTPS and to localhost.
     return origin === undefined || origin === own || URL.parse(origin)?.host === headers.host;

@@ -1,6 +1,6 @@
 import { imageAnalysedSchema, studyArrivedSchema, type ImageRef } from '@hilum/core';
 import type { DicomWebClient } from '@hilum/dicom';
-import { repeat, type Bus } from '@hilum/runtime';
+import { gauge, repeat, type Bus } from '@hilum/runtime';
 import type { Bridge } from '../bridges/index.ts';
 import type { Context } from '../context.ts';
 import { Cursors } from '../ledger/tables.ts';
@@ -44,7 +44,8 @@ export async function announceImage(context: Context, { studyUid, sopInstanceUid
   );
   if (refused.length > 0) {
     await changeStudy(context, studyUid, ({ images, now }) => {
-      for (const image of images) if (image.sopInstanceUid === sopInstanceUid && !image.analysis) sendAgain(image, now);
+      for (const image of images)
+        if (image.sopInstanceUid === sopInstanceUid && image.status !== 'analysed') sendAgain(image, now);
     });
   }
   await announce(context, [studyUid]);
@@ -54,7 +55,8 @@ export async function announceImage(context: Context, { studyUid, sopInstanceUid
 function follow(context: Context, bridge: Bridge): void {
   const { ledger, runtime } = context;
   const { name } = bridge;
-  repeat(runtime, `${name} bridge`, bridge.intervalMs, async (signal) => {
+  const up = gauge(runtime, 'hilum_bridge_up', "Whether the bridge's last look at the archive worked", ['bridge']);
+  const catchUp = async (signal: AbortSignal): Promise<void> => {
     for (let more = true; more && !signal.aborted;) {
       const stored = await ledger.use(({ manager }) => manager.findOneBy(Cursors, { name }));
       const page = await bridge.poll(stored?.value);
@@ -62,9 +64,16 @@ function follow(context: Context, bridge: Bridge): void {
       if (page.cursor !== stored?.value) {
         await ledger.use(({ manager }) => manager.upsert(Cursors, { name, value: page.cursor }, ['name']));
       }
+      up.set({ bridge: name }, 1);
       more = page.more;
     }
-  });
+  };
+  repeat(runtime, `${name} bridge`, bridge.intervalMs, (signal) =>
+    catchUp(signal).catch((error: unknown) => {
+      up.set({ bridge: name }, 0);
+      throw error;
+    }),
+  );
 }
 
 /** Parts stop in the opposite order: first what brings work in, last what sends it out. */

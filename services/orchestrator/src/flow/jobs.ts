@@ -6,6 +6,7 @@ import type { ImageRecord } from '../ledger/tables.ts';
 import { imageTallies } from '../monitoring/tallies.ts';
 import { NO_SETBACKS, setBack } from './setbacks.ts';
 import { changeStudy, reopen, type Change } from './study-change.ts';
+import { isNoRadiograph } from './study-listing.ts';
 
 const TOPIC_OF = { live: 'image-requested', backfill: 'image-backfill' } as const;
 /** A thread that died may have died of another image, but one that keeps dying is not worth days. */
@@ -31,6 +32,12 @@ function claimJobs(session: Session, lane: Lane, most: number, resendAfter: numb
     },
     [lane, Date.now(), most, Date.now(), resendAfter],
   );
+}
+
+/** Another patient's image is taken up again only once a listing shows that the archive has put it right. */
+export function mayRetry({ status, silences, reason }: ImageRecord): boolean {
+  const withWorker = status === 'pending' && silences > 0;
+  return status !== 'analysed' && !withWorker && !isNoRadiograph(reason) && reason?.code !== 'other-patient';
 }
 
 export function sendAgain(image: ImageRecord, now: number): void {
@@ -115,13 +122,14 @@ export class Jobs {
 
   /** True if the reply finishes the image. Replies may come twice, late and out of order. */
   private apply({ attempt, outcome }: ImageAnalysed, image: ImageRecord, { study, now }: Change): boolean {
-    if (image.status === 'analysed') return false;
+    if (image.status === 'analysed' || image.reason?.code === 'other-patient') return false;
     const finished = { ...NO_SETBACKS, finishedAt: now, dueAt: null, silences: 0, status: outcome.status };
+    const { analysis } = outcome;
+    // A reader who was quicker than the workers has not seen this alert.
+    if (analysis && analysis.priority !== 'routine' && analysis.priority !== image.analysis?.priority) reopen(study);
+    image.analysis = analysis ?? image.analysis;
     if (outcome.status === 'analysed') {
-      const { analysis, report = null } = outcome;
-      // A reader who was quicker than the workers has not seen this alert.
-      if (analysis.priority !== 'routine') reopen(study);
-      Object.assign(image, finished, { analysis, report, reason: null });
+      Object.assign(image, finished, { report: outcome.report ?? null, reason: null });
       return true;
     }
     if (image.status !== 'pending' || attempt <= image.retriedAfter) return false;

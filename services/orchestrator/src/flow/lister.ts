@@ -1,4 +1,4 @@
-import { messageOf, type Lane, type Reason, type StudyDetails } from '@hilum/core';
+import { messageOf, type Lane, type Reason, type Refused, type StudyDetails } from '@hilum/core';
 import type { DicomWebClient } from '@hilum/dicom';
 import { digestOf } from '../digest.ts';
 import type { Context } from '../context.ts';
@@ -6,19 +6,26 @@ import type { Session } from '../ledger/ledger.ts';
 import { Images, type ImageRecord, type StudyRecord } from '../ledger/tables.ts';
 import { imageTallies } from '../monitoring/tallies.ts';
 import { indexForSearch } from '../worklist/search-terms.ts';
+import { sendAgain } from './jobs.ts';
 import { NO_SETBACKS, setBack } from './setbacks.ts';
 import { changeStudy, reopen, type Change } from './study-change.ts';
-import { listStudy, type ListedImage, type Listing } from './study-listing.ts';
+import { isNoRadiograph, listStudy, type ListedImage, type Listing } from './study-listing.ts';
 
 const AT_ONCE = { live: 8, backfill: 2 };
 const CLAIM_MS = 30_000;
 /** An announcement may come before the archive has indexed its study. */
 const NOT_FOUND_PATIENCE_MS = 10 * 60_000;
 const NOT_FOUND: Reason = { code: 'archive-error', message: 'The archive has no images of this study.' };
+const GONE: Refused = {
+  status: 'skipped',
+  reason: { code: 'other-patient', message: 'The image was filed under another patient, and has left this study.' },
+};
 
 interface Claim {
   studyUid: string;
   arrivals: number;
+  /** In JSON. */
+  details: string | null;
 }
 
 /** Leaves out our own results, and all but one object of each series that holds no radiographs, such as a CT's. */
@@ -28,7 +35,7 @@ function newImages(listed: ListedImage[], known: ImageRecord[]): ListedImage[] {
   const sources = listed.filter(({ refusal }) => refusal?.reason.code !== 'own-output');
   if (sources.length === 0 && known.length === 0) return listed.slice(0, 1);
   return sources.filter(({ sopInstanceUid, seriesUid, refusal }) => {
-    const repeats = series.has(seriesUid) && ['other-modality', 'no-pixels'].includes(refusal?.reason.code ?? '');
+    const repeats = series.has(seriesUid) && isNoRadiograph(refusal?.reason);
     if (repeats || instances.has(sopInstanceUid)) return false;
     instances.add(sopInstanceUid);
     series.add(seriesUid);
@@ -66,12 +73,34 @@ async function describe(session: Session, study: StudyRecord, details: StudyDeta
   study.patientKey = patient.id ? digestOf(patient.issuer, patient.id, patient.birthDate ?? patient.name) : null;
 }
 
-async function recordListing({ session, study, images, tallies, now }: Change, listing: Listing): Promise<void> {
+/** No finding stays under a patient whose image it is not. An image that the archive has put right is taken up again. */
+function followPatient({ study, images, now }: Change, listing: Listing): void {
+  const [was, is] = [study.details, listing.details].map((details) => details?.patient.id?.trim());
+  const listed = new Map(listing.images.map((image) => [image.sopInstanceUid, image]));
+  for (const image of images) {
+    const current = listed.get(image.sopInstanceUid);
+    const wasStray = image.reason?.code === 'other-patient';
+    const gone = !current && (wasStray || (was && is && was !== is));
+    const refusal = gone ? GONE : current?.refusal;
+    if (refusal && (wasStray || refusal.reason.code === 'other-patient')) {
+      Object.assign(image, refusal, { analysis: null, report: null, dueAt: null, finishedAt: image.finishedAt ?? now });
+    } else if (wasStray) {
+      sendAgain(image, now);
+      reopen(study);
+    }
+  }
+}
+
+async function recordListing(change: Change, listing: Listing): Promise<void> {
+  const { session, study, images, tallies, now } = change;
+  followPatient(change, listing);
   await describe(session, study, listing.details);
   const fresh = newImages(listing.images, images);
-  if (images.length > 0 && fresh.some(({ refusal }) => !refusal)) {
+  if (images.length > 0 && fresh.some(({ refusal }) => refusal?.status !== 'skipped')) {
     // A late image is one that no reader has seen, even in a study that was back-filled.
     if (study.lane === 'backfill') Object.assign(study, { lane: 'live', arrivedAt: now });
+    // The study's result waits for all its images, so none may wait behind back-fill.
+    for (const image of images) image.lane = 'live';
     reopen(study);
   }
   const records = fresh.map((image) => recordOf(image, study, now));
@@ -82,12 +111,13 @@ async function recordListing({ session, study, images, tallies, now }: Change, l
   tallies.push(...records.flatMap((image) => imageTallies(study, image)));
 }
 
-async function list(context: Context, archive: DicomWebClient, { studyUid, arrivals }: Claim): Promise<void> {
+async function list(context: Context, archive: DicomWebClient, { studyUid, arrivals, details }: Claim): Promise<void> {
+  const known = JSON.parse(details ?? 'null') as StudyDetails | null;
   const { settings, log } = context.runtime;
   let listing: Listing | undefined;
   let fault: Reason | undefined;
   try {
-    listing = await listStudy(archive, studyUid, { minAgeYears: settings.minAge });
+    listing = await listStudy(archive, studyUid, { minAgeYears: settings.minAge }, known?.patient.id);
   } catch (error) {
     fault = { code: 'archive-error', message: messageOf(error) };
     log.warn({ studyUid, cause: fault.message }, 'A study could not be listed');
@@ -129,7 +159,7 @@ export function startLister(context: Context, archive: DicomWebClient, lane: Lan
         key: '"studyUid"',
         choose: 'WHERE lane = ? AND "listAt" <= ? ORDER BY "listAt" LIMIT ?',
         set: '"listAt" = ?',
-        give: '"studyUid", arrivals',
+        give: '"studyUid", arrivals, details',
       },
       [lane, Date.now(), most, Date.now() + Math.min(CLAIM_MS, runtime.settings.resendAfter)],
     );

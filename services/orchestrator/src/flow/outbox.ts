@@ -36,7 +36,10 @@ export async function queueResult(
   if (runtime.settings.shadow || study.lane === 'backfill') return;
   if (state === 'pending' && (priority !== 'critical' || study.announced?.priority === 'critical')) return;
   const reports = images.flatMap(({ report }) => report ?? []);
-  const digest = digestOf(state, priority, uncertain, findings, reason?.code, reports);
+  const { patient: { id, issuer } = {}, accessionNumber } = study.details ?? {};
+  // A study that the archive has moved to another patient or order has had no result under that one.
+  const filing = [id, issuer, accessionNumber];
+  const digest = digestOf(state, priority, uncertain, findings, reason?.code, reports, filing);
   if (digest === study.announced?.digest) return;
 
   const revision = (study.announced?.revision ?? 0) + 1;
@@ -58,8 +61,8 @@ export async function queueResult(
     triagedAt: new Date(now).toISOString(),
   };
   study.announced = { revision, priority, digest };
-  // A RIS can file nothing without a patient, and expects nothing from us about a CT or a wrist.
-  const forRis = study.details !== null && !(state === 'skipped' && isNoChest(reason));
+  // A RIS can file nothing that the archive has not listed, and expects nothing from us about a CT or a wrist.
+  const forRis = images.length > 0 && !(state === 'skipped' && isNoChest(reason));
   const rows = channels
     .filter((channel) => forRis || channel === BUS_CHANNEL)
     .map((channel) => [studyUid, channel, revision, rank, now, now, 0, JSON.stringify(event)]);

@@ -46,10 +46,25 @@ const FIELDS = [...new Set([...SELECTION_FIELDS, ...DETAIL_FIELDS, ...DEVICE_TAG
 
 const BAD_UID: Reason = { code: 'corrupt-header', message: 'The archive lists this image without valid UIDs.' };
 
+const OTHER_PATIENT: Reason = {
+  code: 'other-patient',
+  message: "An image in this study is another patient's, and has been left out. Correct it in the archive.",
+};
+
+/** No setting, pack or correction would make it one. */
+export function isNoRadiograph(reason?: Reason | null): boolean {
+  return ['no-pixels', 'other-modality', 'own-output'].includes(reason?.code ?? '');
+}
+
 /** A value that keeps to its VR has at most 64 characters and none for control (PS3.5 6.2). */
 function textOf(datasets: DicomJson[], tag: string): string | undefined {
   const text = datasets.map((dataset) => jsonText(dataset, tag)).find(Boolean);
   return text?.slice(0, 128).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
+}
+
+/** Empty if the dataset names none. */
+function patientIdOf(dataset: DicomJson): string {
+  return textOf([dataset], PATIENT_TAGS.id)?.trim() ?? '';
 }
 
 function detailsOf(datasets: DicomJson[]): StudyDetails {
@@ -67,17 +82,28 @@ function imageOf(instance: DicomJson, rules: SelectionRules): ListedImage {
   return { seriesUid, sopInstanceUid, device, refusal: reason && refused(reason) };
 }
 
-/** Undefined for a study that the archive does not have. */
+/**
+ * Undefined for a study that the archive does not have. A device that reuses a study's UID puts two patients in one study.
+ * It then stays that of `knownPatientId`, or goes to the first, and the other's images are refused.
+ */
 export async function listStudy(
   archive: DicomWebClient,
   studyUid: string,
   rules: SelectionRules,
+  knownPatientId = '',
 ): Promise<Listing | undefined> {
   const instances = await archive.studyInstances(studyUid, { includefield: FIELDS });
   if (instances.length === 0) return undefined;
   const images = instances.map((instance) => imageOf(instance, rules));
   const sources = instances.filter((_, index) => images[index]!.refusal?.reason.code !== 'own-output');
-  let details = detailsOf(sources.length > 0 ? sources : instances);
+  const ids = sources.map(patientIdOf).filter(Boolean);
+  const patientId = ids.find((id) => id === knownPatientId.trim()) ?? ids[0];
+  const strays = new Set(sources.filter((instance) => !['', patientId].includes(patientIdOf(instance))));
+  for (const [index, instance] of instances.entries()) {
+    const image = images[index]!;
+    if (strays.has(instance) && !isNoRadiograph(image.refusal?.reason)) image.refusal = refused(OTHER_PATIENT);
+  }
+  let details = detailsOf(sources.length > 0 ? sources.filter((instance) => !strays.has(instance)) : instances);
   if (!details.patient.id && !details.patient.name) {
     // PS3.18 10.6.3.3.3: a search within a study need not return the study's own attributes.
     for await (const study of archive.searchStudies({ [UID_TAGS.study]: studyUid, includefield: DETAIL_FIELDS })) {

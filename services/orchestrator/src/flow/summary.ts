@@ -37,7 +37,7 @@ function standingOf(
   return { state: 'skipped', reason: telling ?? null };
 }
 
-/** A study takes its worst image. An analysis is never withdrawn, so its priority can only rise. */
+/** A study takes its worst image. Only another patient's analysis is withdrawn, so its priority does not fall. */
 export function summaryOf(
   study: Pick<StudyRecord, 'listAt' | 'listingFault'>,
   images: readonly Image[],

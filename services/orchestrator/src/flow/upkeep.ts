@@ -29,27 +29,32 @@ export async function liftOverdue({ ledger, runtime, bells }: Context): Promise<
   return rows.length === BATCH;
 }
 
-/** Deletes the studies that have passed their retention, but none with work or a delivery outstanding. */
+/** Deletes the studies whose last image has passed the retention, but none with work or a delivery outstanding. */
 export async function forgetStudies({ ledger, runtime }: Context, forget?: Forget): Promise<boolean> {
   const { retention } = runtime.settings;
   if (retention === undefined) return false;
   const finished = `"arrivedAt" < ? AND state <> 'pending' AND "listAt" IS NULL
+    AND NOT EXISTS (SELECT 1 FROM images WHERE images."studyUid" = studies."studyUid" AND "createdAt" >= ?)
     AND NOT EXISTS (SELECT 1 FROM outbox WHERE outbox."studyUid" = studies."studyUid")`;
-  const before = Date.now() - retention;
+  const limits = [Date.now() - retention, Date.now() - retention];
   const old = await ledger.rows<{ studyUid: string }>(
     `SELECT "studyUid" FROM studies WHERE ${finished} LIMIT ${BATCH}`,
-    [before],
+    limits,
   );
+  const stillDue = `FROM studies WHERE "studyUid" = ? AND ${finished}`;
   for (const { studyUid } of old) {
+    const values = [studyUid, ...limits];
+    // It may have gained an image while those before it were deleted.
+    if ((await ledger.rows(`SELECT 1 ${stillDue}`, values)).length === 0) continue;
     await forget?.(studyUid);
     await ledger.transaction(async (session) => {
-      const gone = await session.rows(`DELETE FROM studies WHERE "studyUid" = ? AND ${finished} RETURNING 1`, [
-        studyUid,
-        before,
-      ]);
-      if (gone.length > 0) await recordAction(session, { action: 'deleted', studyUid, detail: 'retention' });
+      const [gone] = await session.rows<{ unread: boolean }>(`DELETE ${stillDue} RETURNING unread`, values);
+      const detail = gone?.unread ? 'retention, unread' : 'retention';
+      if (gone) await recordAction(session, { action: 'deleted', studyUid, detail });
     });
   }
+  // Or SQLite's journal would still name the patients.
+  if (old.length > 0 && !ledger.postgres) await ledger.rows('PRAGMA wal_checkpoint(TRUNCATE)');
   return old.length === BATCH;
 }
 

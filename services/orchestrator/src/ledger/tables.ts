@@ -38,7 +38,7 @@ export interface StudyRecord {
   packDigest: string | null;
   /** The last result that was queued for delivery. */
   announced: { revision: number; priority: Priority | null; digest: string } | null;
-  /** Counts announcements, so that one that comes during a listing is not lost. */
+  /** Counts announcements, so that one that comes during a listing is not lost. A refused file has none. */
   arrivals: number;
   /** When next to ask the archive for the study's images. */
   listAt: Time | null;

@@ -45,7 +45,7 @@ export function imageTallies(
   outcome?: ImageOutcome,
 ): Tally[] {
   const one = counter(study, device);
-  if (!analysis) return reason ? [one('reason', reason.code, status)] : [];
+  if (!analysis || status !== 'analysed') return reason ? [one('reason', reason.code, status)] : [];
   const deciles = outcome?.status === 'analysed' ? outcome.deciles : undefined;
   return [
     ...analysis.findings.map(({ name, call }) => one('call', name, call)),

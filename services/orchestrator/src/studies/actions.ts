@@ -1,14 +1,11 @@
 import { findingKey, type User, type VerdictRequest } from '@hilum/core';
 import { recordAction } from '../access/audit.ts';
 import { ApiError } from '../api/problem.ts';
-import { sendAgain } from '../flow/jobs.ts';
+import { mayRetry, sendAgain } from '../flow/jobs.ts';
 import { NO_SETBACKS } from '../flow/setbacks.ts';
 import { reopen, type Change } from '../flow/study-change.ts';
 import { Verdicts } from '../ledger/tables.ts';
 import { verdictTally } from '../monitoring/tallies.ts';
-
-/** No setting or pack would make these into chest radiographs. */
-const NEVER_RETRIED = ['no-pixels', 'other-modality', 'own-output'];
 
 /** A second reader's mark leaves the first one's in place. */
 export async function markRead({ session, study, now }: Change, user: User, read: boolean): Promise<void> {
@@ -18,13 +15,10 @@ export async function markRead({ session, study, now }: Change, user: User, read
   await recordAction(session, { action: read ? 'read' : 'unread', user, studyUid: study.studyUid });
 }
 
-/** Lists the study afresh, and sends each image that has no analysis again. */
+/** Lists the study afresh, and sends each image that failed or was skipped again. */
 export async function retry({ session, study, images, now }: Change, user: User): Promise<void> {
-  for (const image of images) {
-    const withWorker = image.status === 'pending' && image.silences > 0;
-    if (image.analysis || withWorker || NEVER_RETRIED.includes(image.reason?.code ?? '')) continue;
-    sendAgain(image, now);
-  }
+  if (study.arrivals === 0) throw new ApiError(409, 'This file never reached the archive. Replace it in its folder.');
+  for (const image of images.filter(mayRetry)) sendAgain(image, now);
   await recordAction(session, { action: 'retried', user, studyUid: study.studyUid, detail: study.reason?.message });
   Object.assign(study, NO_SETBACKS, { listAt: 0, listingFault: null, arrivals: study.arrivals + 1 });
 }

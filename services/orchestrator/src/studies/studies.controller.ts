@@ -83,7 +83,7 @@ export class StudiesController {
   @Endpoint({
     method: 'POST',
     path: '/api/studies/:studyUid/retry',
-    summary: 'Try again each image of a study that has no analysis',
+    summary: 'Try again each failed or skipped image of a study',
     roles: ['reader'],
     reply: worklistRowSchema,
   })
