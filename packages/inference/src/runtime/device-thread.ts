@@ -1,5 +1,5 @@
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
-import { expose, type Endpoint } from 'comlink';
+import { expose } from 'comlink';
 import type { DeviceCall, DeviceSettings } from './device.ts';
 import type { Graph } from './graph.ts';
 import { openGraph } from './session.ts';
@@ -15,6 +15,6 @@ for (const { path, side } of cnns) {
 
 const call: DeviceCall = (path, input) => graphs.get(path)!(input);
 parentPort!.on('message', (port: MessagePort) => {
-  expose(call, port as unknown as Endpoint);
+  expose(call, port);
 });
 parentPort!.postMessage('ready');

@@ -1,5 +1,5 @@
 import { MessageChannel, parentPort } from 'node:worker_threads';
-import { wrap, type Endpoint } from 'comlink';
+import { wrap } from 'comlink';
 import type { DeviceCall } from './device.ts';
 import type { GraphOpener } from './graph.ts';
 
@@ -7,6 +7,6 @@ import type { GraphOpener } from './graph.ts';
 export function remoteGraphs(): GraphOpener {
   const { port1, port2 } = new MessageChannel();
   parentPort!.postMessage(port2, [port2]);
-  const call = wrap<DeviceCall>(port1 as unknown as Endpoint);
+  const call = wrap<DeviceCall>(port1);
   return (path) => Promise.resolve((input) => call(path, input));
 }
