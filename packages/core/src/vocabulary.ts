@@ -7,7 +7,10 @@ const SYNONYMS = new Map([
 
 /** Equal for every spelling of one finding: `Pleural_Thickening` and `pleural thickening`. */
 export function findingKey(name: string): string {
-  const key = name.normalize('NFKC').toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const key = name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
   return SYNONYMS.get(key) ?? key;
 }
 
