@@ -10,7 +10,7 @@ import {
 } from '@hilum/core';
 import type { Call, Monitoring, MonitoringQuery, Session, Study, TriageRule } from '@hilum/core';
 import type { WorklistPage, WorklistRow, WorklistSearch } from '@hilum/core';
-import { QueryClient, queryOptions, type UseQueryOptions } from '@tanstack/react-query';
+import { QueryClient, queryOptions, type QueryFilters, type UseQueryOptions } from '@tanstack/react-query';
 import pLimit from 'p-limit';
 import { hasOrchestrator } from '../ohif/host.ts';
 import { ApiError, call } from './api.ts';
@@ -21,6 +21,12 @@ export const queryClient = new QueryClient({
     queries: { staleTime: Infinity, retry: false, networkMode: 'always' },
   },
 });
+
+/** Invalidating alone lets a query's first fetch run on, and would keep its answer, which may be from before the change. */
+export async function refresh(filters: QueryFilters): Promise<void> {
+  await queryClient.cancelQueries(filters);
+  await queryClient.invalidateQueries(filters);
+}
 
 export const sessionQuery = queryOptions({
   queryKey: ['session'],

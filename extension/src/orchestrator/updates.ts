@@ -2,7 +2,7 @@ import { worklistUpdateSchema, type WorklistRow } from '@hilum/core';
 import { EventSource, type FetchLike } from 'eventsource';
 import { create } from 'zustand';
 import { credentials, orchestratorUrl } from './api.ts';
-import { checkSignIn, countsQuery, queryClient, sendReadMark, sendRetry, studyQuery } from './queries.ts';
+import { checkSignIn, countsQuery, queryClient, refresh, sendReadMark, sendRetry, studyQuery } from './queries.ts';
 
 const RECONNECT_MS = 2000;
 /** The server sends a heartbeat every 20 seconds. */
@@ -27,8 +27,7 @@ let recount: number | undefined;
 async function refetch(): Promise<void> {
   const superseded = useUpdates.getState().changed;
   queryClient.removeQueries({ queryKey: ['worklist'], type: 'inactive' });
-  await queryClient.cancelQueries({ queryKey: ['worklist'] });
-  await queryClient.invalidateQueries({
+  await refresh({
     predicate: ({ queryKey, state }) =>
       queryKey[0] === 'worklist' || queryKey[0] === 'study' || state.status === 'error',
   });
@@ -42,14 +41,14 @@ function applyRows(rows: WorklistRow[]): void {
   for (const row of rows) {
     if (row.revision <= (changed.get(row.studyUid)?.revision ?? -1)) continue;
     changed.set(row.studyUid, row);
-    void queryClient.invalidateQueries({ queryKey: studyQuery(row.studyUid).queryKey });
+    void refresh({ queryKey: studyQuery(row.studyUid).queryKey });
   }
   useUpdates.setState({ changed });
   if (changed.size > MAX_CHANGED_ROWS) refetching ??= refetch().finally(() => (refetching = undefined));
 
   recount ??= window.setTimeout(() => {
     recount = undefined;
-    void queryClient.invalidateQueries({ queryKey: countsQuery.queryKey });
+    void refresh({ queryKey: countsQuery.queryKey });
     void queryClient.invalidateQueries({ queryKey: ['worklist', 'search'] });
   }, RECOUNT_MS);
 }
