@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readFileSync, constants } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, constants } from 'node:fs';
 import { messageOf, Refusal } from '@hilum/core';
 import { decodeGrey, LIMITS, overLimit, readDicom, selectImage } from '@hilum/dicom';
 import type { GreyImage, ReduceOptions, SelectionRules, SourceImage } from '@hilum/dicom';
@@ -13,7 +13,8 @@ export interface OpenedInput {
   decode: (options?: ReduceOptions) => Promise<GreyImage>;
 }
 
-export function readBytes(path: string | Buffer): Uint8Array {
+/** Into `room`, if the file fits. */
+export function readBytes(path: string | Buffer, room?: ArrayBufferLike): Uint8Array {
   let file: number;
   try {
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
@@ -26,18 +27,46 @@ export function readBytes(path: string | Buffer): Uint8Array {
     const stats = fstatSync(file);
     if (!stats.isFile()) throw new Refusal('unreadable-file', 'This is not a regular file.');
     if (stats.size > LIMITS.bytes) throw overLimit('bytes');
-    return readFileSync(file);
+    const bytes = Buffer.from(
+      room && room.byteLength >= stats.size ? room : new ArrayBuffer(stats.size),
+      0,
+      stats.size,
+    );
+    let length = 0;
+    for (let more = 1; more > 0 && length < bytes.length; length += more) more = readSync(file, bytes.subarray(length));
+    return bytes.subarray(0, length);
   } finally {
     closeSync(file);
   }
 }
 
-/** Reads the header, and turns away what its tags rule out before any pixel is decoded. */
-export function openInput(input: Input, rules: SelectionRules): OpenedInput {
-  const bytes = typeof input === 'string' ? readBytes(input) : input;
+function open(bytes: Uint8Array, rules: SelectionRules): OpenedInput {
   if (isPicture(bytes)) return { decode: (options) => decodePicture(bytes, options) };
   const file = readDicom(bytes);
   const reason = selectImage(file.tags, rules);
   if (reason) throw new Refusal(reason.code, reason.message);
   return { source: file.source, decode: (options) => decodeGrey(file, options) };
+}
+
+/** Fresh memory for a large file costs more, in page faults and collections, than all the models do. */
+let spare: ArrayBufferLike | undefined;
+const MAX_SPARE_BYTES = 64 * 2 ** 20;
+
+/**
+ * Reads the header, and turns away what its tags rule out before any pixel is decoded. The file's memory serves the
+ * next file once `work` has ended.
+ */
+export async function withInput<T>(
+  input: Input,
+  rules: SelectionRules,
+  work: (opened: OpenedInput) => Promise<T>,
+): Promise<T> {
+  if (typeof input !== 'string') return work(open(input, rules));
+  const bytes = readBytes(input, spare);
+  spare = undefined;
+  try {
+    return await work(open(bytes, rules));
+  } finally {
+    if (bytes.buffer.byteLength <= MAX_SPARE_BYTES) spare = bytes.buffer;
+  }
 }

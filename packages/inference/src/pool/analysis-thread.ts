@@ -1,7 +1,7 @@
 import { refusedBy, triage, type Analysis, type Refused } from '@hilum/core';
 import { writeReport, writeSecondaryCapture, type GreyImage } from '@hilum/dicom';
 import { workerData } from 'piscina';
-import { openInput, type Input, type OpenedInput } from '../input/input.ts';
+import { withInput, type Input, type OpenedInput } from '../input/input.ts';
 import { Model } from '../model/model.ts';
 import type { Reading } from '../model/reading.ts';
 import { pngOf, renderOverlay } from '../overlay/overlay.ts';
@@ -25,7 +25,7 @@ const model = pack && (await Model.open(pack, openCnn));
 
 async function orRefused<T>(input: Input, work: (opened: OpenedInput) => Promise<T>): Promise<T | Refused> {
   try {
-    return await work(openInput(input, selection));
+    return await withInput(input, selection, work);
   } catch (error) {
     return refusedBy(error);
   }
