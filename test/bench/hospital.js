@@ -1,7 +1,7 @@
 // The Kafka loop on real servers, after npm run build. Linux only.
 //   node test/bench/hospital.js latency|throughput|memory [--studies N] [--side PIXELS]
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -14,18 +14,7 @@ import { store } from '../hospital/support/dicomweb.js';
 import { arrival, produce } from '../hospital/support/kcat.js';
 import { freshKeys, HILUM, Parts, startService } from '../hospital/support/site.js';
 import { startRis } from '../support/ris.js';
-
-const TICK_MS = 1000 / Number(execFileSync('getconf', ['CLK_TCK']));
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
-const heading = (...cells) => [cells, cells.map(() => '---')].forEach((each) => row(...each));
-
-/** User and system time; with `at` 13, of the children that have ended. */
-function cpuMs(pid, at = 11) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return TICK_MS * (Number(fields[at]) + Number(fields[at + 1]));
-}
-
-const megabytes = (pid) => Math.round(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
+import { cpuMs, heading, megabytes, row } from './measures.js';
 
 /** One orchestrator and one worker, with a RIS. Studies are in the archive before they are announced. */
 async function startSite(parts, side) {

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { heading, row } from './measures.js';
 
 const PYTHON = 'models/training/.venv/bin/python';
 const PEER = '../shared/tools/peer.py';
@@ -20,26 +21,35 @@ process.on('exit', () => rmSync(out, { recursive: true }));
 /** Runs a command under GNU time. */
 function measured(...command) {
   const start = performance.now();
-  const env = { ...process.env, OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', OPENCV_FOR_THREADS_NUM: '1' };
+  const env = {
+    ...process.env,
+    PYTHONDONTWRITEBYTECODE: '',
+    OMP_NUM_THREADS: '1',
+    OPENBLAS_NUM_THREADS: '1',
+    OPENCV_FOR_THREADS_NUM: '1',
+  };
   const { status, stdout, stderr } = spawnSync('/usr/bin/time', ['-f', '%M', ...command], { encoding: 'utf8', env });
   if (status !== 0) throw new Error(stderr);
   const megabytes = Number(stderr.trim().split('\n').at(-1)) / 1024;
   return { ...JSON.parse(stdout), totalMs: performance.now() - start, megabytes };
 }
 
-const peer = (file, repeat) => measured(PYTHON, PEER, '--threads', '1', '--repeat', String(repeat), out, file);
-const steady = (file, threads, seconds) => measured('node', 'test/bench/steady.js', file, threads, out, seconds);
+const peer = (file, repeat) =>
+  measured(PYTHON, PEER, '--threads', '1', '--repeat', String(repeat), join(out, 'peer'), file);
+/** Held to its cores, so that one thread cannot lean on the other core for compiling and collecting. */
+function steady(file, cores, seconds) {
+  const command = ['node', 'test/bench/steady.js', file, cores, mkdtempSync(join(out, 'hilum-')), seconds];
+  return measured('taskset', '--cpu-list', `0-${cores - 1}`, ...command);
+}
 const once = (file) => measured('node', 'packages/cli/bin/hilum.js', 'analyze', file, '--json', '--out', out);
 const median = (run) => [run(), run(), run()].sort((a, b) => a - b)[1];
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 const pair = (theirs, ours) => [theirs.toFixed(0), ours.toFixed(0), `${(theirs / ours).toFixed(1)}×`];
 
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
-row('Encoding', 'Width', 'Peer, CPU ms', 'Hilum, CPU ms', 'Ratio', 'Peer, peak MB', 'Hilum, peak MB', 'Ratio');
-row(...Array(8).fill('---'));
+heading('Encoding', 'Width', 'Peer, CPU ms', 'Hilum, CPU ms', 'Ratio', 'Peer, peak MB', 'Hilum, peak MB', 'Ratio');
 const pattern = new RegExp(process.argv[2] ?? '');
 for (const name of readdirSync(CHESTS).filter((name) => pattern.test(name))) {
-  const [theirs, ours] = [peer(join(CHESTS, name), 3), steady(join(CHESTS, name), '1', '3')];
+  const [theirs, ours] = [peer(join(CHESTS, name), 3), steady(join(CHESTS, name), '1', '4')];
   const [, encoding, width] = /(.*)-(\d+)/.exec(name);
   row(encoding, width, ...pair(theirs.cpu_ms, ours.cpu_ms), ...pair(theirs.megabytes, ours.megabytes));
 }
@@ -55,5 +65,5 @@ const [theirs, ours, ratio] = pair(
   median(() => once(usual).totalMs),
 );
 console.log(`\nCold start to first result: peer ${theirs} ms, Hilum ${ours} ms, ${ratio}`);
-const scaling = median(() => steady(usual, '1', '4').wall_ms / steady(usual, '2', '4').wall_ms);
+const scaling = median(() => steady(usual, '1', '6').wall_ms / steady(usual, '2', '6').wall_ms);
 console.log(`Two cores against one: ${scaling.toFixed(2)}×`);

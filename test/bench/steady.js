@@ -11,7 +11,7 @@ for await (const result of analyze(Array(20_000).fill(file), { threads: Number(t
   if (result.status !== 'analysed') throw new Error(result.reason.message);
   const now = mark(++done);
   first ??= now;
-  if (!start && now.time - first.time > 500 * seconds && done >= 4) start = now;
+  if (!start && now.time - first.time > 1000 * seconds && done >= 4) start = now;
   if (start && now.time - start.time > 1000 * seconds && done - start.done >= 8) {
     const { user, system } = process.cpuUsage(start.cpu);
     const count = done - start.done;
