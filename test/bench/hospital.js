@@ -86,8 +86,8 @@ function analyzeCpuMs(chest, count) {
     for (let number = 0; number < files; number++)
       writeFileSync(join(folder, 'in', `${number}.dcm`), chest(number).bytes);
     const before = cpuMs('self', 13);
-    const args = [HILUM, 'analyze', 'in', '--json', '--out', `out-${files}`];
-    execFileSync(process.execPath, args, { cwd: folder, stdio: 'ignore' });
+    const args = ['analyze', 'in', '--json', '--out', `out-${files}`];
+    execFileSync(HILUM, args, { cwd: folder, stdio: 'ignore' });
     return cpuMs('self', 13) - before;
   });
   rmSync(folder, { recursive: true });

@@ -41,7 +41,7 @@ function steady(file, cores, seconds) {
   const command = ['node', 'test/bench/steady.js', file, cores, mkdtempSync(join(out, 'hilum-')), seconds];
   return measured('taskset', '--cpu-list', `0-${cores - 1}`, ...command);
 }
-const once = (file) => measured('node', 'packages/cli/bin/hilum.js', 'analyze', file, '--json', '--out', out);
+const once = (file) => measured('packages/cli/bin/hilum.js', 'analyze', file, '--json', '--out', out);
 const median = (run) => [run(), run(), run()].sort((a, b) => a - b)[1];
 const pair = (theirs, ours) => [theirs.toFixed(0), ours.toFixed(0), `${(theirs / ours).toFixed(1)}×`];
 

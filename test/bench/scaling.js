@@ -29,7 +29,7 @@ function folderOf(name, count, repeating) {
 
 function command(count, ...args) {
   const usage = join(scratch, 'usage');
-  const timed = ['-o', usage, '-f', '%U %S %M', process.execPath, HILUM, ...args];
+  const timed = ['-o', usage, '-f', '%U %S %M', HILUM, ...args];
   if (spawnSync('/usr/bin/time', timed, { stdio: ['ignore', 'ignore', 'inherit'] }).status !== 0) process.exit(1);
   const [user, system, kilobytes] = readFileSync(usage, 'utf8').split(' ').map(Number);
   row(`hilum ${args[0]}`, count, ((1000 * (user + system)) / count).toFixed(1), Math.round(kilobytes / 1024));

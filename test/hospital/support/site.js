@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { freePorts, startServer, temporaryFolder } from '../../../scripts/servers/server.js';
 
@@ -12,9 +13,9 @@ export async function startService(args, env, { folder = temporaryFolder(args[0]
   const get = (path) => fetch(`${url}/${path}`, { headers });
   const server = await startServer({
     folder,
-    command: process.execPath,
-    args: [HILUM, ...args, '--port', String(port)],
-    options: { env, cwd: folder },
+    command: HILUM,
+    args: [...args, '--port', String(port)],
+    options: { env: Object.assign(env, { PATH: dirname(process.execPath) }), cwd: folder },
     isUp: async () => (await get('readyz?exclude=bus')).ok,
   });
   const json = async (path) => {
