@@ -42,17 +42,23 @@ export async function eventually(check, seconds = 90) {
 /** Starts a command that serves the twelve demo studies on the port given last, and sees the list and the viewer. */
 export async function expectToServe(program, args, options) {
   const [port] = await freePorts(1);
-  const child = spawn(program, [...args, '--port', String(port)], { env: PLAIN_ENV, stdio: 'ignore', ...options });
+  const child = spawn(program, [...args, '--port', String(port)], {
+    env: PLAIN_ENV,
+    stdio: 'ignore',
+    detached: true,
+    ...options,
+  });
   const exited = once(child, 'exit');
   const get = (path) => fetch(`http://127.0.0.1:${port}${path}`, { headers: { accept: 'text/html, */*' } });
   try {
     await eventually(async () => {
       const { rows } = await (await get('/api/worklist')).json();
       expect(rows.map(({ state }) => state)).toEqual(Array(12).fill('triaged'));
-    });
+    }, 300);
     expect(await (await get('/')).text()).toContain('app-config.js');
   } finally {
-    child.kill();
+    // The whole group, as Ctrl-C would signal it: npm does not pass a signal on through its shell.
+    process.kill(-child.pid, 'SIGINT');
     await exited;
   }
 }

@@ -8,11 +8,18 @@ jest.setTimeout(600_000);
 describeWith(['git'], 'the package', () => {
   const scratch = scratchFolder();
   const checkout = join(scratch, 'checkout');
-  beforeAll(() => freshCheckout(checkout));
+  const clone = join(scratch, 'clone');
+  beforeAll(() => {
+    shell(freshCheckout(checkout), 'git clone -q . ../clone');
+  });
+
+  test('npm start serves the demo studies from a fresh clone', async () => {
+    await expectToServe('npm', ['start', '--'], { cwd: clone });
+  });
 
   describe.each([
     ['a git URL', () => `git+file://${checkout}`],
-    ['npm pack', () => (shell(checkout, 'npm ci --ignore-scripts && npm pack'), `${checkout}/hilum-*.tgz`)],
+    ['npm pack', () => (shell(clone, 'test -d node_modules || npm ci; npm pack'), `${clone}/hilum-*.tgz`)],
   ])('installed from %s', (title, source) => {
     const site = join(scratch, title);
     const studies = 'node_modules/hilum/samples/studies';

@@ -10,18 +10,20 @@ export const HILUM = join(ROOT, 'packages/cli/bin/hilum.js');
 
 function isPresent(need) {
   if (need === 'shared') return existsSync(join(SHARED, 'data'));
+  if (need === 'gpu') return process.env.HILUM_TEST_GPU !== undefined;
   if (need === 'python') return existsSync(PYTHON);
   return spawnSync('sh', ['-c', 'PATH="$PATH:/usr/sbin" command -v "$1"', 'sh', need]).status === 0;
 }
 
 /**
- * `describe`, for tests that need `'shared'` (the research data), `'python'` (the trainer's environment) or programs
- * on the PATH. Where one is absent the tests are left out, and say so. CI may lack the research data alone.
+ * `describe`, for tests that need `'shared'` (the research data), `'python'` (the trainer's environment), `'gpu'`
+ * (set HILUM_TEST_GPU) or programs on the PATH. Where one is absent the tests are left out, and say so.
+ * CI may lack only the research data and the GPU.
  */
 export function describeWith(needs, title, tests) {
   const missing = needs.filter((need) => !isPresent(need));
   if (missing.length === 0) return describe(title, tests);
-  if (process.env.HILUM_TEST_STRICT && missing.some((need) => need !== 'shared')) {
+  if (process.env.HILUM_TEST_STRICT && missing.some((need) => need !== 'shared' && need !== 'gpu')) {
     throw new Error(`"${title}" needs ${missing.join(', ')}`);
   }
   process.stderr.write(`Left out: ${title} (needs ${missing.join(', ').replace('shared', '../shared')})\n`);

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { describeWith } from '../../../../test/support/outside.ts';
 import { installedPath } from '../installation.ts';
 import { loadPack } from '../pack/pack.ts';
 import { Device } from '../runtime/device.ts';
@@ -25,6 +26,13 @@ test('batches on a device thread give what single images give', async () => {
   const batched = await probabilitiesWith({ pack, device: await Device.open(pack, 'cpu') });
   expect(batched).toHaveLength(12 * 14);
   batched.forEach((probability, i) => expect(probability).toBeCloseTo(single[i], 3));
+});
+
+describeWith(['gpu'], 'on a GPU', () => {
+  test("every probability is within 0.02 of the CPU's", async () => {
+    const [cpu, cuda] = [await probabilitiesWith({}), await probabilitiesWith({ device: 'cuda' })];
+    expect(Math.max(...cuda.map((probability, i) => Math.abs(probability - cpu[i])))).toBeLessThan(0.02);
+  });
 });
 
 test('auto takes the CPU where there is no CUDA provider', async () => {
