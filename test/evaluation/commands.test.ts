@@ -213,3 +213,9 @@ describe('hilum evaluate', () => {
     });
   });
 });
+
+test('rows with no split are never taken for unseen ones without a word', () => {
+  const evaluate = (split) => JSON.parse(run('evaluate', labels('unsplit.csv', split), '--json').stdout).notes.join();
+  expect(evaluate('')).toContain('rows with no split');
+  expect(evaluate('test')).not.toContain('rows with no split');
+});

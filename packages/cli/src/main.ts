@@ -86,7 +86,7 @@ tableCommand(
   .option('--findings <names>', 'refit only these, and keep the rest as they are', commaList)
   .option('--min-positives <n>', 'the fewest positives, and negatives, that a finding needs', wholeNumber(1), 10)
   .option('--threshold <policy>', 'f-score[=BETA], mean, sensitivity=SHARE or alert-rate=SHARE', 'f-score')
-  .option('--floor <probability>', 'the lowest that any threshold may be', '0')
+  .option('--floor <probability>', 'the lowest that any threshold may be (default: 10% for f-score, else none)')
   .option('--band <share>', "the share of each finding's calls that is to be uncertain", '7%')
   .addOption(uncertainOption)
   .action(lazily(async () => (await import('./commands/calibrate.ts')).calibrateCommand));

@@ -113,7 +113,7 @@ def build_pack(
         write_uncalibrated(Path(folder), members, task, packing, stack, gate, familiar)
         policy: dict[str, Any] = {
             "threshold": packing.threshold,
-            "floor": packing.floor,
+            "floor": packing.floor or None,
             "band": packing.band,
             "min-positives": packing.min_positives,
         }

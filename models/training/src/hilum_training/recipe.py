@@ -79,7 +79,7 @@ class Packing:
     stack_trees: int = option(100, "for each finding, in the forest that stacks", 1)
     dropout: Literal["bernoulli", "gaussian"] = option("bernoulli", "the masks of MC dropout")
     threshold: str = option("f-score", "as for `hilum calibrate`")
-    floor: str = option("10%", "as for `hilum calibrate`")
+    floor: str = option("", "as for `hilum calibrate`, whose default it has")
     band: str = option("7%", "as for `hilum calibrate`")
     min_positives: int = option(10, "as for `hilum calibrate`", 1)
 
@@ -112,7 +112,7 @@ PRESETS = {
             boosting_rate=0.3,
             boosting_share=1,
         ),
-        Packing(stack_trees=1400, threshold="mean", floor="0", band="10%"),
+        Packing(stack_trees=1400, threshold="mean", band="10%"),
     ),
 }
 

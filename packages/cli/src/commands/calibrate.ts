@@ -10,7 +10,7 @@ interface Options extends Omit<CalibrationOptions, 'policy' | 'floor' | 'band' |
   pack?: string;
   threads?: number;
   threshold: string;
-  floor: string;
+  floor?: string;
   band: string;
 }
 
@@ -68,7 +68,8 @@ export async function calibrateCommand(path: string, { pack, threads, threshold,
   const band = shareOf(options.band);
   if (!(band >= 0 && band <= WIDEST_BAND))
     throw new UsageError('--band takes a share from 0 to 50%, such as 10% or 0.1.');
-  const floor = shareOf(options.floor);
+  // A floor would break the promise of a sensitivity or an alert rate.
+  const floor = shareOf(options.floor ?? (policy.kind === 'f-score' ? '10%' : '0'));
   if (!(floor >= 0 && floor < 1)) throw new UsageError('--floor takes a probability under 100%, such as 10% or 0.1.');
   const pool = await AnalysisPool.open({ pack, threads });
   const calibration = await calibratePack(pool, path, {

@@ -46,8 +46,8 @@ export interface Evaluation extends Measures {
 }
 
 function fairestSplits(splits: string[]): string[] {
-  const isUnseen = (split: string): boolean => !isTrainingSplit(split) && !isTuningSplit(split);
-  return preferredSplits(splits, isTestSplit, isUnseen, isTuningSplit, isTrainingSplit);
+  const isUnseen = (split: string): boolean => split !== '' && !isTrainingSplit(split) && !isTuningSplit(split);
+  return preferredSplits(splits, isTestSplit, isUnseen, isTuningSplit, isTrainingSplit, () => true);
 }
 
 async function sourcesAt(path: string): Promise<Source[]> {
@@ -93,6 +93,8 @@ function notesOf(table: LabelTable, splits: string[], { findings }: Measures, po
   return [
     others.length > 0 &&
       `The table's other splits were left out: ${others.map(quoted).join(', ')}. Choose with --split.`,
+    (splits.length === 0 || splits.includes('')) &&
+      'Training and calibration learn from rows with no split. If this pack was fitted to them, the figures flatter it.',
     ...table.notes,
     uncertain > 0 &&
       `Uncertain labels, on ${uncertain} of the images, were ${policy === 'ignore' ? 'left out' : `counted as ${policy}`}.`,

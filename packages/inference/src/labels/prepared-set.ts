@@ -6,6 +6,7 @@ import type { AnalysisPool } from '../pool/analysis-pool.ts';
 import { describeOmission, eachImage, type Omission, type Progress } from './each-image.ts';
 import type { LabelRow } from './label-row.ts';
 import type { LabelTable } from './label-table.ts';
+import { isTrainingSplit } from './splits.ts';
 
 const IMAGE_BYTES = PREPARED_SIDE ** 2;
 
@@ -16,8 +17,9 @@ function imageAt(file: number, index: number): Uint8Array {
 }
 
 function* templateImages(file: number, rows: readonly LabelRow[]): Generator<Uint8Array> {
-  const hasTrain = rows.some(({ split }) => split === 'train');
-  for (const [index, { split }] of rows.entries()) if (!hasTrain || split === 'train') yield imageAt(file, index);
+  const isLearnt = ({ split }: LabelRow): boolean => !split || isTrainingSplit(split);
+  const learnsAny = rows.some(isLearnt);
+  for (const [index, row] of rows.entries()) if (!learnsAny || isLearnt(row)) yield imageAt(file, index);
 }
 
 function draftIn(out: string): string {
