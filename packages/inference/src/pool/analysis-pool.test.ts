@@ -35,6 +35,15 @@ describeWith(['gpu'], 'on a GPU', () => {
   });
 });
 
+test('work that a device never answers fails, and the device counts as dead', async () => {
+  const device = await Device.open(await loadPack(), 'cpu');
+  expect(await device.watch(Promise.resolve(1), 10)).toBe(1);
+  expect(device.alive).toBe(true);
+  await expect(device.watch(new Promise(() => undefined), 10)).rejects.toThrow('stopped answering');
+  expect(device.alive).toBe(false);
+  await device.close();
+});
+
 test('auto takes the CPU where there is no CUDA provider', async () => {
   const pool = await AnalysisPool.open({ device: 'auto', threads: 1 });
   expect(pool).toMatchObject({ provider: 'cpu', healthy: true });

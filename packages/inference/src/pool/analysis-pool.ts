@@ -30,7 +30,7 @@ const IMAGES_A_THREAD_WITH_DEVICE = 8;
 
 /** Threads that each hold the pack and take an image from bytes to report, off the event loop. */
 export class AnalysisPool {
-  /** Keeps the threads' own queue short, so that an image's deadline does not run while it waits. */
+  /** Work waits here and not in the threads' queue, so that an image's deadline does not run while it waits. */
   private readonly admit: LimitFunction;
 
   private constructor(
@@ -40,7 +40,7 @@ export class AnalysisPool {
     /** Why `auto` fell back on the CPU, where the CUDA provider is installed. */
     readonly cudaError: string | undefined,
   ) {
-    this.admit = pLimit(this.width);
+    this.admit = pLimit(device ? this.width : threads.maxThreads);
   }
 
   static async open(options: PoolOptions = {}): Promise<AnalysisPool> {
@@ -123,11 +123,6 @@ export class AnalysisPool {
     await this.device?.close();
   }
 
-  /** Piscina gives a task that can be aborted a thread to itself, which would starve a device. */
-  private deadline(): AbortSignal | undefined {
-    return this.device ? undefined : AbortSignal.timeout(DEADLINE_MS);
-  }
-
   private async run<Outcome>(
     name: string,
     task: unknown,
@@ -135,7 +130,10 @@ export class AnalysisPool {
   ): Promise<Outcome | Refused> {
     try {
       return (await this.admit(() =>
-        this.threads.run(task, { name, transferList, signal: this.deadline() }),
+        // Piscina gives a task that can be aborted a thread to itself, which would starve a device.
+        this.device
+          ? this.device.watch(this.threads.run(task, { name, transferList }), DEADLINE_MS)
+          : this.threads.run(task, { name, transferList, signal: AbortSignal.timeout(DEADLINE_MS) }),
       )) as Outcome;
     } catch (error) {
       return refusedBy(error);

@@ -26,7 +26,7 @@ export class Device {
     private readonly thread: Worker,
     readonly provider: Provider,
   ) {
-    thread.on('error', () => (this.alive = false));
+    for (const end of ['error', 'exit']) thread.on(end, () => (this.alive = false));
   }
 
   static async open({ folder, manifest }: Pack, provider: Provider): Promise<Device> {
@@ -42,6 +42,22 @@ export class Device {
   /** Answers the calls that an analysis thread makes on this port. */
   serve(port: MessagePort): void {
     this.thread.postMessage(port, [port]);
+  }
+
+  /** Work that outlasts its deadline fails, and the device counts as dead, so that the probes get a restart. */
+  async watch<T>(work: Promise<T>, deadlineMs: number): Promise<T> {
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        this.alive = false;
+        reject(new Error('The device, or a thread that feeds it, has stopped answering.'));
+      }, deadlineMs);
+    });
+    try {
+      return await Promise.race([work, overdue]);
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   async close(): Promise<void> {
