@@ -1,4 +1,4 @@
-import { EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
+import { cornerstone, EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
 import type { AppConfig, Instance, Mode } from './ohif/types.ts';
 import { withOurHotkeys } from './reading/commands.ts';
 import { useReading } from './reading/store.ts';
@@ -85,6 +85,8 @@ function triageMode(basic: Mode): object {
     },
     onModeExit(context: unknown): void {
       endVisit();
+      // Chromium evicts the oldest WebGL contexts, so after a few studies this engine would draw only black.
+      cornerstone().getRenderingEngine('_thumbnails')?.destroy();
       basic.onModeExit.call(this, context);
     },
   };

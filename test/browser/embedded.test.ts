@@ -1,3 +1,4 @@
+import sharp from 'sharp';
 import { chestMaker } from '../hospital/support/chests.js';
 import { describeWith } from '../support/outside.ts';
 import { readersJourney } from './journey.ts';
@@ -56,6 +57,33 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       const screen = await page.locator('body').innerText();
       expect(screen).toContain(next.patient.id);
       expect(screen).not.toMatch(/COMPARISON|Multiple Patients/);
+    });
+
+    test("one image's result says so when another part of its study has failed", async () => {
+      const { page, rows } = context;
+      const reason = { code: 'truncated', message: 'The file is cut short.' };
+      await page.keyboard.press('w');
+      await page.route('**/api/studies/*', async (route) => {
+        await route.fulfill({ json: { ...(await (await route.fetch()).json()), state: 'failed', reason } });
+      });
+      await page.reload();
+      await rows().first().click();
+      await page.getByText(`Part of this study was not analysed. ${reason.message}`).waitFor();
+      await page.unrouteAll({ behavior: 'wait' });
+    });
+
+    test('thumbnails still show after many studies', async () => {
+      const { page, rows } = context;
+      for (let visit = 0; visit < 5; visit++) {
+        await page.keyboard.press('w');
+        await rows()
+          .nth(visit % 2)
+          .click();
+        await page.getByRole('button', { name: /not flagged/ }).waitFor();
+        const url = await page.locator('[data-cy=study-browser-thumbnail] img').first().getAttribute('src');
+        const { channels } = await sharp(Buffer.from(url.split(',')[1], 'base64')).stats();
+        expect(channels[0].mean).toBeGreaterThan(40);
+      }
     });
   });
 

@@ -114,6 +114,7 @@ export interface Viewport {
 export interface Cornerstone {
   eventTarget: EventTarget;
   Enums: { Events: Record<'ELEMENT_ENABLED' | 'ELEMENT_DISABLED' | 'IMAGE_RENDERED' | 'IMAGE_LOAD_ERROR', string> };
+  getRenderingEngine: (id: string) => { destroy(): void } | undefined;
   getEnabledElement: (element: HTMLElement) => { viewport: Viewport } | undefined;
   metaData: { get(type: 'instance', imageId: string): Instance | undefined };
 }

@@ -45,6 +45,17 @@ function NoImage(): ReactElement {
   return <Notice kind="empty" icon={MousePointerClick} title="Select an image to see its result" />;
 }
 
+/** One image's result must not pass for the whole study's. */
+function Unfinished({ study: { state, reason } }: { study: Study }): ReactElement | null {
+  if (state !== 'failed' && state !== 'pending') return null;
+  return (
+    <Banner icon={CircleAlert}>
+      {state === 'failed' ? 'Part of this study was not analysed.' : 'Part of this study is still being analysed.'}{' '}
+      {reason?.message}
+    </Banner>
+  );
+}
+
 function Result(): ReactElement {
   const image = useReading(imageIn);
   const report = useReading(reportIn);
@@ -67,6 +78,7 @@ function Result(): ReactElement {
   return (
     <>
       {study.error && <Banner icon={CircleAlert}>{study.error.message} Verdicts cannot be saved for now.</Banner>}
+      {report && study.data && <Unfinished study={study.data} />}
       {!image && <NoImage />}
       {image && !report && <NoReport image={image} study={study.data} />}
       {image && report && <ReportView image={image} report={report} study={study.data} />}
