@@ -187,6 +187,8 @@ describeWith(['chromium', 'Orthanc'], "a hospital's own OHIF", () => {
 
     test('the report opens with its regions, labelled, round the spot', async () => {
       await page.goto(`/basic?StudyInstanceUIDs=${CURRENT}`);
+      // Stock OHIF logs an error if a viewport is replaced while its image is loading.
+      await eventually(async () => expect(await spotIn(page)).toBeDefined());
       await page.locator('[data-cy^=study-browser-thumbnail]', { hasText: 'Hilum AI report' }).dblclick();
       const drawing = page.locator('.viewport-element svg.svg-layer');
       // Stock OHIF may draw regions only at its next render, which a reset brings on.
