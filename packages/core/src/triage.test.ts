@@ -52,14 +52,15 @@ test('one more finding never lowers the priority', () => {
   );
 });
 
-test('findings are ordered by priority, then call, then probability', () => {
+test('findings are ordered by what is at stake, then call, then probability', () => {
   const ordered = [
     finding('Pneumothorax', 'present', 0.3),
+    finding('Pneumothorax', 'uncertain', 0.1),
     finding('Effusion', 'present', 0.8),
-    finding('Cardiomegaly', 'present', 0.9),
     finding('Edema', 'uncertain', 0.2),
-    finding('Mass', 'absent', 0.1),
-    finding('Hernia', 'absent', 0.01),
+    finding('Cardiomegaly', 'present', 0.9),
+    finding('Hernia', 'absent', 0.1),
+    finding('Mass', 'absent', 0.01),
   ];
   expect(byImportance(ordered.toReversed())).toEqual(ordered);
 });

@@ -58,11 +58,12 @@ export function triage(
   return { priority, uncertain: unfamiliar || couldRise };
 }
 
-/** The order in which a reader should see findings: by priority, then call, then probability. */
+/** The order in which a reader should see findings: by what is at stake if each is there, then call, then probability. */
 export function byImportance<T extends Called>(findings: readonly T[], rules = DEFAULT_RULES): T[] {
+  const stake = (finding: T): Priority => (finding.call === 'absent' ? 'routine' : priorityIfPresent(finding, rules));
   return findings.toSorted(
     (a, b) =>
-      comparePriority(priorityOf(a, rules), priorityOf(b, rules)) ||
+      comparePriority(stake(a), stake(b)) ||
       CALLS.indexOf(a.call) - CALLS.indexOf(b.call) ||
       b.probability - a.probability,
   );

@@ -155,8 +155,8 @@ describeWith(REPORT_JUDGES, 'outside judges', () => {
     );
     expect(flagged.evidence).toEqual([['2.25.1', '2.25.2', '2.25.3', '1.2.840.10008.5.1.4.1.1.1.1']]);
     expect(flagged.groups).toMatchObject([
-      { finding: ['60046008', 'SCT', 'Pleural effusion'], measurements: { Effusion: 81.3 } },
       { measurements: { 'UNCERTAIN Pneumothorax': 40 }, evaluations: { Call: 'Undetermined' } },
+      { finding: ['60046008', 'SCT', 'Pleural effusion'], measurements: { Effusion: 81.3 } },
     ]);
     expect(flagged.groups[0].polyline.flat()).toEqual([200, 700, 300, 700, 400, 700, 400, 950, 200, 950, 200, 700]);
     expect(clear.sopClassUid).toBe('1.2.840.10008.5.1.4.1.1.88.33');
