@@ -1,5 +1,5 @@
-import type { Finding, Size } from '@hilum/core';
-import { callLabel, percent } from '../ui/format.ts';
+import { probabilityLabel, type Finding, type Size } from '@hilum/core';
+import { callLabel } from '../ui/format.ts';
 import { shapeOf, type Shape } from './shape.ts';
 
 type Colour = readonly [number, number, number];
@@ -51,7 +51,7 @@ function artworkOf(finding: Finding): Artwork {
 }
 
 export function captionOf(finding: Finding): string {
-  return `${callLabel(finding)}${finding.call === 'uncertain' ? ' Uncertain,' : ''} ${percent(finding.probability)}`;
+  return `${callLabel(finding)}${finding.call === 'uncertain' ? ' Uncertain,' : ''} ${probabilityLabel(finding.probability)}`;
 }
 
 /** Upright, above the highest point of the outline that is in view. */

@@ -1,10 +1,10 @@
-import { findingLabel, logit, type Analysis, type CalledFinding } from '@hilum/core';
+import { findingLabel, logit, probabilityLabel, type Analysis, type CalledFinding } from '@hilum/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { ArrowDownRight, ArrowRight, ArrowUpRight, Columns2 } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { earlierCall, isComparing, type Prior } from '../reading/prior.ts';
 import { useReading } from '../reading/store.ts';
-import { dicomDate, percent } from '../ui/format.ts';
+import { dicomDate } from '../ui/format.ts';
 import { CommandButton } from './command-button.tsx';
 
 /** The arrow stays level until the odds have doubled or halved, which suits rare and common findings alike. */
@@ -15,9 +15,9 @@ export function Change({ now, before }: { now: CalledFinding; before: CalledFind
   const [Icon, direction] =
     Math.abs(rise) < STEADY ? [ArrowRight, 'Similar'] : rise > 0 ? [ArrowUpRight, 'Up'] : [ArrowDownRight, 'Down'];
   return (
-    <span className="h-change" title={`${direction}: the prior scored ${percent(before.probability)}`}>
+    <span className="h-change" title={`${direction}: the prior scored ${probabilityLabel(before.probability)}`}>
       <Icon size={13} role="img" aria-label={direction} />
-      prior {percent(before.probability)}
+      prior {probabilityLabel(before.probability)}
     </span>
   );
 }

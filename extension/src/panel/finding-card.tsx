@@ -1,14 +1,14 @@
-import { findingLabel, type Call, type Finding, type Study } from '@hilum/core';
+import { findingLabel, probabilityLabel, spreadLabel, type Call, type Finding, type Study } from '@hilum/core';
 import { Check, CircleHelp, Flag, Minus, Plus, X, type LucideIcon } from 'lucide-react';
 import { useEffect, useRef, type ReactElement } from 'react';
 import { canJudge, isOwn, judge, keyOf, verdictsOn } from '../reading/commands.ts';
 import { earlierCall, type Prior } from '../reading/prior.ts';
 import type { DatedReport } from '../reading/reports.ts';
 import { selectedFinding, useReading } from '../reading/store.ts';
-import { moment, percent } from '../ui/format.ts';
+import { moment } from '../ui/format.ts';
 import { Change } from './change.tsx';
 import { Members } from './members.tsx';
-import { Scale, spreadOf } from './scale.tsx';
+import { Scale } from './scale.tsx';
 
 const ICONS = { present: Flag, uncertain: CircleHelp, absent: Minus };
 const CALL_WORDS = { present: 'Flagged', uncertain: 'Uncertain', absent: 'Not flagged' };
@@ -95,9 +95,9 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
             </span>
           )}
           <span className="h-probability">
-            {percent(probability)}
+            {probabilityLabel(probability)}
             {!isBrief && (
-              <small title="Spread over the Monte Carlo dropout samples, in points"> {spreadOf(finding)}</small>
+              <small title="Spread over the Monte Carlo dropout samples, in points"> {spreadLabel(finding.std)}</small>
             )}
           </span>
         </button>
@@ -110,7 +110,7 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
             {before && <Change now={finding} before={before} />}
           </div>
           <div className="h-line h-apart h-small h-muted">
-            Threshold {percent(threshold)}
+            Threshold {probabilityLabel(threshold)}
             {call !== 'absent' && answers}
           </div>
         </>

@@ -1,6 +1,5 @@
-import type { Finding } from '@hilum/core';
+import { probabilityLabel, type Finding } from '@hilum/core';
 import type { ReactElement } from 'react';
-import { percent } from '../ui/format.ts';
 
 const FAMILY_NAMES: Partial<Record<string, string>> = { head: 'Network', forest: 'Forest', xgboost: 'XGBoost' };
 
@@ -13,7 +12,7 @@ export function Members({ finding: { members, band } }: { finding: Finding }): R
   return (
     <table className="h-members h-small">
       <caption>
-        Uncertain band {percent(band.low)} to {percent(band.high)}.<br />
+        Uncertain band {probabilityLabel(band.low)} to {probabilityLabel(band.high)}.<br />
         Each model’s own score, before calibration:
       </caption>
       <thead>
@@ -32,7 +31,7 @@ export function Members({ finding: { members, band } }: { finding: Finding }): R
             <th scope="row">{name}</th>
             {families.map((family) => {
               const score = members[`${name}/${family}`];
-              return <td key={family}>{score === undefined ? '–' : percent(score)}</td>;
+              return <td key={family}>{score === undefined ? '–' : probabilityLabel(score)}</td>;
             })}
           </tr>
         ))}

@@ -1,21 +1,16 @@
-import type { Finding } from '@hilum/core';
+import { probabilityLabel, spreadLabel, type Finding } from '@hilum/core';
 import type { CSSProperties, ReactElement } from 'react';
-import { percent } from '../ui/format.ts';
 
 /** A square root, because a rare finding's whole band lies within a few per cent of zero. */
 const at = (probability: number): number => 100 * Math.sqrt(Math.min(1, Math.max(0, probability)));
 
 const span = (from: number, to: number): CSSProperties => ({ left: `${at(from)}%`, width: `${at(to) - at(from)}%` });
 
-export function spreadOf({ std }: Finding): string {
-  return `±${(100 * std).toFixed(std < 0.095 ? 1 : 0)}`;
-}
-
 export function Scale({ finding }: { finding: Finding }): ReactElement {
   const { probability, std, threshold, band } = finding;
   const description =
-    `Probability ${percent(probability)}, spread ${spreadOf(finding)} points. ` +
-    `Threshold ${percent(threshold)}; uncertain from ${percent(band.low)} to ${percent(band.high)}.`;
+    `Probability ${probabilityLabel(probability)}, spread ${spreadLabel(std)} points. ` +
+    `Threshold ${probabilityLabel(threshold)}; uncertain from ${probabilityLabel(band.low)} to ${probabilityLabel(band.high)}.`;
   return (
     <div className="h-scale" role="img" aria-label={description} title={description}>
       <span className="h-scale-band" style={span(band.low, band.high)} />

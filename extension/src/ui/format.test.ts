@@ -1,15 +1,5 @@
 import fc from 'fast-check';
-import { ageOf, dicomDate, percent, personName, waitingTime } from './format.ts';
-
-test.each([
-  [0, '<0.1%'],
-  [0.009, '0.9%'],
-  [0.0996, '10%'],
-  [0.8125, '81%'],
-  [0.996, '>99%'],
-])('a probability of %d reads %s', (probability, text) => {
-  expect(percent(probability)).toBe(text);
-});
+import { ageOf, dicomDate, personName, waitingTime } from './format.ts';
 
 test.each([
   ['Family^Given^Middle^Dr^Jr', 'Family, Given Middle Jr'],

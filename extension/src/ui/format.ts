@@ -1,12 +1,5 @@
 import { findingLabel, type CalledFinding, type Patient } from '@hilum/core';
 
-/** Never 0% or 100%, which no model can claim. A rare finding's threshold needs the decimal. */
-export function percent(probability: number): string {
-  if (probability < 0.001) return '<0.1%';
-  if (probability >= 0.995) return '>99%';
-  return `${(100 * probability).toFixed(probability < 0.0995 ? 1 : 0)}%`;
-}
-
 export function callLabel({ name, call }: CalledFinding): string {
   return findingLabel(name) + (call === 'uncertain' ? '?' : '');
 }

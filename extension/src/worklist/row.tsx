@@ -1,11 +1,11 @@
-import { priorityOf, type WorklistRow } from '@hilum/core';
+import { priorityOf, probabilityLabel, type WorklistRow } from '@hilum/core';
 import { CircleAlert, CircleSlash, Clock, EyeOff, LoaderCircle } from 'lucide-react';
 import { memo, type MouseEvent, type ReactElement } from 'react';
 import { attempt, navigate, studyPath } from '../ohif/host.ts';
 import { triageRules } from '../orchestrator/queries.ts';
 import { markRead, retry } from '../orchestrator/updates.ts';
 import { PriorityBadge, UncertainBadge } from '../ui/badges.tsx';
-import { ageOf, callLabel, capitalised, dicomDate, moment, percent, personName, waitingTime } from '../ui/format.ts';
+import { ageOf, callLabel, capitalised, dicomDate, moment, personName, waitingTime } from '../ui/format.ts';
 import { Link } from '../ui/link.tsx';
 
 const STATE_ICONS = { pending: LoaderCircle, skipped: CircleSlash, failed: CircleAlert };
@@ -34,7 +34,7 @@ function Findings({ row: { findings, uncertain, priority } }: { row: WorklistRow
   const described = findings.map((finding) => ({
     ...finding,
     label: callLabel(finding),
-    figure: percent(finding.probability),
+    figure: probabilityLabel(finding.probability),
     // Those that raised the study are marked as its badge is.
     raises: priorityOf(finding, triageRules()),
   }));

@@ -23,3 +23,19 @@ export function standardDeviation(values: readonly number[]): number {
   const centre = mean(values);
   return Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));
 }
+
+/** A rare finding's whole range lies below ten points, and so needs the decimal. */
+function points(share: number): string {
+  return (100 * share).toFixed(share < 0.0995 ? 1 : 0);
+}
+
+/** As a person reads it. Never 0% or 100%, which no model can claim. */
+export function probabilityLabel(probability: number): string {
+  if (probability < 0.001) return '<0.1%';
+  return probability >= 0.995 ? '>99%' : `${points(probability)}%`;
+}
+
+/** A standard deviation of probabilities, in points. */
+export function spreadLabel(std: number): string {
+  return `±${points(std)}`;
+}

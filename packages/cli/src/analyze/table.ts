@@ -1,5 +1,5 @@
 import { byImportance, comparePriority, DEFAULT_RULES, findingLabel, PRIORITIES, priorityOf } from '@hilum/core';
-import { RESEARCH_NOTICE, type Finding } from '@hilum/core';
+import { probabilityLabel, RESEARCH_NOTICE, spreadLabel, type Finding } from '@hilum/core';
 import { columns, printable, styled } from '../terminal/text.ts';
 import type { AnalysedFile, FileResult } from './analyze.ts';
 
@@ -14,10 +14,6 @@ export interface Row {
   cells: string[];
 }
 
-function percent(value: number): string {
-  return `${(100 * value).toFixed(value < 0.095 ? 1 : 0)}%`;
-}
-
 function nameOf({ name }: Finding): string {
   return printable(findingLabel(name));
 }
@@ -26,7 +22,10 @@ function summaryOf({ findings, unfamiliar, correction }: AnalysedFile): string {
   const flagged = byImportance(findings).filter(({ call }) => call !== 'absent');
   const listed = flagged
     .slice(0, MOST_LISTED)
-    .map((finding) => `${nameOf(finding)} ${percent(finding.probability)}${finding.call === 'uncertain' ? '?' : ''}`);
+    .map(
+      (finding) =>
+        `${nameOf(finding)} ${probabilityLabel(finding.probability)}${finding.call === 'uncertain' ? '?' : ''}`,
+    );
   if (flagged.length > MOST_LISTED) listed.push(`${flagged.length - MOST_LISTED} more`);
   return [
     listed.join(', ') || 'nothing flagged',
@@ -64,8 +63,8 @@ export function findingsTable({ findings }: AnalysedFile): string {
     const cells = [
       nameOf(finding),
       call,
-      `${percent(probability).padStart(4)} ± ${(100 * std).toFixed(1)}`,
-      `${percent(band.low)} to ${percent(band.high)}`,
+      `${probabilityLabel(probability).padStart(5)} ${spreadLabel(std)}`,
+      `${probabilityLabel(band.low)} to ${probabilityLabel(band.high)}`,
       region ? `${region.width} × ${region.height} at ${region.x}, ${region.y}` : '',
     ];
     return call === 'absent' ? cells.map((cell) => styled('dim', cell)) : cells;

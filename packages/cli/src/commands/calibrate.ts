@@ -1,4 +1,4 @@
-import { findingLabel, UsageError } from '@hilum/core';
+import { findingLabel, probabilityLabel, UsageError } from '@hilum/core';
 import { AnalysisPool } from '@hilum/inference';
 import { calibratePack, type Calibration, type CalibrationOptions } from '@hilum/inference/calibration';
 import { percent, type ThresholdPolicy } from '@hilum/inference/calibration';
@@ -47,7 +47,7 @@ function findingsTable({ manifest, calls }: Calibration): string {
   ];
   const rows = manifest.findings.map(({ name, threshold, band }) => {
     const fitted = calls[name];
-    const limits = [percent(threshold), `${percent(band.low)} to ${percent(band.high)}`];
+    const limits = [probabilityLabel(threshold), `${probabilityLabel(band.low)} to ${probabilityLabel(band.high)}`];
     const label = printable(findingLabel(name));
     if (!fitted) return [label, 'not refitted', ...limits];
     return [

@@ -1,4 +1,4 @@
-import { byImportance, type Analysis, type Call, type CalledFinding } from '@hilum/core';
+import { byImportance, probabilityLabel, type Analysis, type Call, type CalledFinding } from '@hilum/core';
 import { shortLabel } from './codes.ts';
 
 /** A sentence for the present findings and one for the uncertain, where there are any. */
@@ -6,7 +6,7 @@ export function flaggedSentences(ordered: readonly CalledFinding[]): string[] {
   const listed = (heading: string, wanted: Call): string[] => {
     const named = ordered
       .filter(({ call }) => call === wanted)
-      .map(({ name, probability }) => `${shortLabel(name)} (${Math.round(100 * probability)}%)`);
+      .map(({ name, probability }) => `${shortLabel(name)} (${probabilityLabel(probability)})`);
     return named.length > 0 ? [`${heading}: ${named.join(', ')}.`] : [];
   };
   return [...listed('Flagged', 'present'), ...listed('Uncertain', 'uncertain')];

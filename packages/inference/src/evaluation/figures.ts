@@ -6,6 +6,7 @@ export function decimal(value: number, places = 3): string {
   return Number.isFinite(value) ? value.toFixed(places) : UNDEFINED;
 }
 
+/** A share that was counted, and so may well be 0% or 100%. */
 export function percent(value: number): string {
   return Number.isFinite(value) ? `${(100 * value).toFixed(1)}%` : UNDEFINED;
 }

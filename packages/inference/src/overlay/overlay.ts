@@ -1,4 +1,5 @@
 import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, RESEARCH_NOTICE, withinFrame } from '@hilum/core';
+import { probabilityLabel, spreadLabel } from '@hilum/core';
 import type { Analysis, Box, Finding, HeatMap, Size, TriageRule } from '@hilum/core';
 import { loadSharp, type GreyImage } from '@hilum/dicom';
 import { OVERLAY_SOFTWARE } from '../input/picture.ts';
@@ -20,7 +21,7 @@ const COLOURS: Colour[] = [
 ];
 
 function summary({ name, probability, std, call }: Finding): string {
-  return `${findingLabel(name)} ${Math.round(100 * probability)}% ± ${Math.round(100 * std)}, ${call}`;
+  return `${findingLabel(name)} ${probabilityLabel(probability)} ${spreadLabel(std)}, ${call}`;
 }
 
 async function greyAt(image: GreyImage, size: Size): Promise<Uint8Array> {

@@ -1,4 +1,4 @@
-import { findingLabel, PRIORITIES } from '@hilum/core';
+import { findingLabel, PRIORITIES, probabilityLabel } from '@hilum/core';
 import { sum } from 'd3-array';
 import { describeOmission } from '../../labels/each-image.ts';
 import type { Estimate } from '../bootstrap.ts';
@@ -95,7 +95,7 @@ function callsSection(evaluation: Evaluation): Section {
       ['Finding', 'Threshold', 'Positives', 'Negatives', 'Sensitivity', 'Specificity', 'Precision'],
       ...labelledFindings(evaluation).map((finding) => [
         findingLabel(finding.name),
-        percent(finding.threshold),
+        probabilityLabel(finding.threshold),
         counts(finding.positive),
         counts(finding.negative),
         `${percent(finding.sensitivity)} (${percent(finding.sensitivityWithUncertain)})`,
