@@ -158,7 +158,7 @@ describeWith(REPORT_JUDGES, 'outside judges', () => {
       { measurements: { 'UNCERTAIN Pneumothorax': 40 }, evaluations: { Call: 'Undetermined' } },
       { finding: ['60046008', 'SCT', 'Pleural effusion'], measurements: { Effusion: 81.3 } },
     ]);
-    expect(flagged.groups[0].polyline.flat()).toEqual([200, 700, 300, 700, 400, 700, 400, 950, 200, 950, 200, 700]);
+    expect(flagged.groups[1].polyline.flat()).toEqual([200, 700, 300, 700, 400, 700, 400, 950, 200, 950, 200, 700]);
     expect(clear.sopClassUid).toBe('1.2.840.10008.5.1.4.1.1.88.33');
     expect(clear.groups).toMatchObject([{ trackingIdentifier: 'Nothing flagged', image: '2.25.3' }]);
     expect(unknown.groups[0].finding.slice(1)).toEqual(['99HILUM', 'Support Devices']);
