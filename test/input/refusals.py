@@ -62,6 +62,12 @@ def altered(name, change=lambda stream: stream, syntax=None, **tags):
     return wrapping(dataset, change(codestream_of(dataset)), syntax)
 
 
+def uncounted_frames(*command):
+    dataset = pydicom.dcmread(io.BytesIO(through(image(np.stack([grey, grey[::-1]])), *command)))
+    del dataset.NumberOfFrames
+    return dataset
+
+
 def overwritten(stream, patch):
     at = len(stream) // 3
     return stream[:at] + patch + stream[at + len(patch) :]
@@ -103,7 +109,13 @@ CASES = {
     "other-body-part": [image(BodyPartExamined="KNEE")],
     "other-modality": [image(Modality="CT"), image(Modality=None, SOPClassUID=uid.MRImageStorage)],
     "no-pixels": [image(PixelData=None), image(PixelData=b"")],
-    "multi-frame": [image(np.stack([grey, grey]))],
+    "multi-frame": [
+        image(np.stack([grey, grey])),
+        uncounted_frames("dcmcrle"),
+        uncounted_frames("dcmcjpeg", "+e1", "-ot", "+fs", 16),
+        uncounted_frames("dcmcjpls"),
+        uncounted_frames("gdcmconv", "--j2k"),
+    ],
     "for-processing": [
         image(PresentationIntentType="FOR PROCESSING"),
         image(SOPClassUID=uid.DigitalXRayImageStorageForProcessing),
