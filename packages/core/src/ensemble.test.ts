@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { averageEnsemble, calibrated, entropyWeighted, multiplyByAncestors } from './ensemble.ts';
+import { averageEnsemble, calibrated, entropyWeighted, unconditional } from './ensemble.ts';
 import { entropy, logit, sigmoid, standardDeviation } from './probability.ts';
 
 const probability = fc.double({ min: 0, max: 1, noNaN: true });
@@ -73,7 +73,7 @@ describe('a hierarchy', () => {
   ];
 
   test('multiplies conditional outputs by every ancestor', () => {
-    expect(multiplyByAncestors([0.5, 0.5, 0.25], findings)).toEqual([0.5, 0.25, 0.0625]);
+    expect(unconditional([0.5, 0.5, 0.25], { conditional: true, findings })).toEqual([0.5, 0.25, 0.0625]);
   });
 
   test('never leaves a child likelier than its parent', () => {

@@ -1,4 +1,4 @@
-import { FAMILIES, type Family, type FindingSpec } from './manifest.ts';
+import { FAMILIES, type Family, type FindingSpec, type Manifest } from './manifest.ts';
 import { entropy, logit, mean, sigmoid } from './probability.ts';
 
 export type Averaging = 'simple' | 'entropy' | 'entropy-centred';
@@ -8,6 +8,10 @@ export interface ClassifierOutput {
   member: string;
   family: Family;
   probabilities: number[];
+}
+
+export function classifierName({ member, family }: ClassifierOutput): string {
+  return `${member}/${family}`;
 }
 
 type Hierarchy = readonly Pick<FindingSpec, 'name' | 'parent'>[];
@@ -57,9 +61,12 @@ function downHierarchy(
   return joined;
 }
 
-/** From probabilities on condition of the parent to plain ones (Giacomello et al., section IV-B). */
-export function multiplyByAncestors(conditional: readonly number[], findings: Hierarchy): number[] {
-  return downHierarchy(conditional, findings, (child, parent) => child * parent);
+/** A conditional pack gives each finding on condition of its parent (Giacomello et al., section IV-B). */
+export function unconditional(
+  scores: number[],
+  { conditional, findings }: Pick<Manifest, 'conditional'> & { findings: Hierarchy },
+): number[] {
+  return conditional ? downHierarchy(scores, findings, (child, parent) => child * parent) : scores;
 }
 
 /** From the ensemble's scores to probabilities, in which a child is never likelier than its parent. */

@@ -1,5 +1,6 @@
 import type { HeatMap } from './analysis.ts';
 import { cubicWeight, withinFrame, type Box, type Point, type Size } from './geometry.ts';
+import { mean } from './probability.ts';
 
 /** A region is the patch round the peak that stays above this share of it. */
 export const REGION_LEVEL = 0.5;
@@ -33,9 +34,9 @@ export function enlargeGrid(grid: Grid, { width, height }: Size): Float32Array {
 /** Keeps what lies above the map's mean, which is the evidence that sets one place apart from the rest. */
 export function heatMapOf({ columns, rows, values }: Grid, frame: Box): HeatMap {
   const activations = Array.from(values);
-  const mean = activations.reduce((sum, value) => sum + value) / activations.length;
-  const range = Math.max(...activations) - mean;
-  const scaled = activations.map((value) => (range > 0 ? Math.round((255 * Math.max(0, value - mean)) / range) : 0));
+  const level = mean(activations);
+  const range = Math.max(...activations) - level;
+  const scaled = activations.map((value) => (range > 0 ? Math.round((255 * Math.max(0, value - level)) / range) : 0));
   return { columns, rows, values: scaled, frame };
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** Readable, but not this product's job. */
-export const SKIP_CODES = [
+const SKIP_CODES = [
   'not-an-image',
   'no-pixels',
   'other-modality',
@@ -21,7 +21,7 @@ export const SKIP_CODES = [
 ] as const;
 
 /** Could not be read, or could not be finished. */
-export const FAILURE_CODES = [
+const FAILURE_CODES = [
   'unreadable-file',
   'empty-file',
   'unknown-format',

@@ -5,12 +5,17 @@ const SYNONYMS = new Map([
   ['oedema', 'edema'],
 ]);
 
-/** Equal for every spelling of one finding: `Pleural_Thickening` and `pleural thickening`. */
-export function findingKey(name: string): string {
-  const key = name
+/** Equal however a word or a heading is typed: `Pleural_Thickening` and `pleural thickening`. */
+export function keyOf(text: string): string {
+  return text
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** Equal for every name of one finding. */
+export function findingKey(name: string): string {
+  const key = keyOf(name);
   return SYNONYMS.get(key) ?? key;
 }
 

@@ -9,7 +9,6 @@ export { decodeJpegFile } from './image/jpeg-file.ts';
 export { reduceSamples, type ReduceOptions } from './image/reduce.ts';
 export {
   bySize,
-  DEFAULT_MIN_AGE_YEARS,
   OWN_OUTPUT,
   selectImage,
   type SelectionRules,

@@ -2,10 +2,8 @@ export { analyseStoredImage, earlierResult, type StoredImageOptions } from './ar
 export { sha256 } from './digest.ts';
 export { readBytes, type Input } from './input/input.ts';
 export { installedPath } from './installation.ts';
-export type { Reading } from './model/reading.ts';
-export { loadPack, MANIFEST_FILE, type Pack } from './pack/pack.ts';
+export { loadPack, type Pack } from './pack/pack.ts';
 export { AnalysisPool, type PoolOptions } from './pool/analysis-pool.ts';
 export { inOrder } from './pool/in-order.ts';
 export type * from './pool/tasks.ts';
-export { chestTemplate, matchTemplate } from './preprocess/crop.ts';
 export { DEVICES, type DeviceChoice } from './runtime/device.ts';

@@ -1,4 +1,4 @@
-import type { Size } from '@hilum/core';
+import { cubicWeight, type Size } from '@hilum/core';
 
 /** Output pixel `i` lies at `start + i` of the input. */
 export interface Axis {
@@ -6,20 +6,11 @@ export interface Axis {
   count: number;
 }
 
-/** Catmull-Rom weights for the four pixels around a point that lies `t` past the second. */
-function weightsAt(t: number): [number, number, number, number] {
-  return [
-    (((2 - t) * t - 1) * t) / 2,
-    ((3 * t - 5) * t * t + 2) / 2,
-    (((4 - 3 * t) * t + 1) * t) / 2,
-    ((t - 1) * t * t) / 2,
-  ];
-}
-
 /** Resamples each row and writes it as a column, so that two passes treat both axes. */
 function shiftAndTranspose(pixels: Float32Array, { width, height }: Size, { start, count }: Axis): Float32Array {
   const whole = Math.floor(start);
-  const [a, b, c, d] = weightsAt(start - whole);
+  const weightOf = (tap: number): number => cubicWeight(whole + tap - start);
+  const [a, b, c, d] = [weightOf(-1), weightOf(0), weightOf(1), weightOf(2)];
   const output = new Float32Array(count * height);
   for (let y = 0; y < height; y++) {
     const row = y * width;

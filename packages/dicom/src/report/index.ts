@@ -6,7 +6,6 @@ export { derivedUid, reportUids, type ResultUids } from './uids.ts';
 export * from './write-report.ts';
 export * from './write-secondary-capture.ts';
 export { findingConcept } from './codes.ts';
-export { PRIVATE_SCHEME } from './record-format.ts';
+export { MANUFACTURER, PRIVATE_SCHEME } from './record-format.ts';
 export { date as validDate, localDateAndTime, sex as validSex, time as validTime } from './values.ts';
 export { attributeNamed } from './dcmjs.ts';
-export { MANUFACTURER } from './record-format.ts';

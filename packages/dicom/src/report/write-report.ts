@@ -8,7 +8,7 @@ import { MANUFACTURER, PRIVATE_SCHEME } from './record-format.ts';
 import { resultHeader, sourceReference, type WrittenResult } from './result-header.ts';
 import { reportUids } from './uids.ts';
 
-export const REPORT_SOP_CLASSES = {
+const REPORT_SOP_CLASSES = {
   'comprehensive-3d': '1.2.840.10008.5.1.4.1.1.88.34',
   comprehensive: '1.2.840.10008.5.1.4.1.1.88.33',
 } as const;

@@ -13,7 +13,7 @@ import {
 } from './terms.ts';
 
 /** The default pack learnt mostly from adults. */
-export const DEFAULT_MIN_AGE_YEARS = 16;
+const DEFAULT_MIN_AGE_YEARS = 16;
 const MIN_IMAGE_SIDE = 128;
 
 export interface SelectionRules {

@@ -1,13 +1,12 @@
-import { averageEnsemble, calibrated, entropy, logit, mean, multiplyByAncestors, sigmoid } from '@hilum/core';
+import { averageEnsemble, calibrated, DECILES, entropy, logit, mean, sigmoid, unconditional } from '@hilum/core';
 import type { FindingSpec, Manifest } from '@hilum/core';
-import { quantile } from 'd3-array';
+import { quantile, range } from 'd3-array';
 import { sha256 } from '../digest.ts';
 import { labelled, type Truth } from '../labels/truth.ts';
 import type { Reading } from '../model/reading.ts';
 import { fitPlatt } from './platt.ts';
 import { bandAround, chooseThreshold, type ThresholdPolicy } from './thresholds.ts';
 
-const DECILES = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((tenths) => tenths / 10);
 const MAX_VERSION_LENGTH = 64;
 const MARK = '+cal.';
 
@@ -34,8 +33,7 @@ function meanOutput(images: readonly Scored[], finding: number): number {
 /** The ensemble's scores as they will be under new centres. */
 function rescore({ outputs, scores }: Scored, { ensemble, conditional }: Manifest, findings: FindingSpec[]): number[] {
   if (ensemble.method !== 'entropy-centred') return scores;
-  const combined = averageEnsemble(outputs, ensemble.method, findings);
-  return conditional ? multiplyByAncestors(combined, findings) : combined;
+  return unconditional(averageEnsemble(outputs, ensemble.method, findings), { conditional, findings });
 }
 
 function predictiveEntropy(samples: number[][], before: number[], after: number[], findings: FindingSpec[]): number[] {
@@ -46,7 +44,7 @@ function predictiveEntropy(samples: number[][], before: number[], after: number[
 }
 
 function deciles(values: number[]): number[] {
-  return DECILES.map((share) => Number(quantile(values, share)!.toPrecision(6)));
+  return range(1, DECILES).map((edge) => Number(quantile(values, edge / DECILES)!.toPrecision(6)));
 }
 
 /** Named for its content, so that the same fit gives the same pack and any other fit another version. */

@@ -1,4 +1,4 @@
-import { averageEnsemble, multiplyByAncestors, type Averaging, type ClassifierOutput } from '@hilum/core';
+import { averageEnsemble, classifierName, unconditional, type Averaging, type ClassifierOutput } from '@hilum/core';
 import { difference, estimate, meanOfDraws, type Estimate } from './bootstrap.ts';
 import type { BySet, Cohort } from './cohort.ts';
 import type { Observation } from './observation.ts';
@@ -43,17 +43,13 @@ function entries({ manifest, observations }: Cohort): Entry[] {
       kind,
       name,
       method: several ? method : undefined,
-      scoresOf: ({ outputs }) => {
-        const scores = averageEnsemble(outputs.filter(includes), method, manifest.findings);
-        return manifest.conditional ? multiplyByAncestors(scores, manifest.findings) : scores;
-      },
+      scoresOf: ({ outputs }) => unconditional(averageEnsemble(outputs.filter(includes), method, manifest.findings), manifest),
     }));
   };
-  const nameOf = ({ member, family }: ClassifierOutput): string => `${member}/${family}`;
   const families = [...new Set(classifiers.map(({ family }) => family))];
   const stacked: Entry = { kind: 'ensemble', name: 'all', method: 'stacked', scoresOf: ({ scores }) => scores };
   return [
-    ...classifiers.map(nameOf).flatMap((name) => averaged('classifier', name, [], (output) => nameOf(output) === name)),
+    ...classifiers.map(classifierName).flatMap((name) => averaged('classifier', name, [], (output) => classifierName(output) === name)),
     ...manifest.members.flatMap(({ name }) => averaged('member', name, ['simple'], ({ member }) => member === name)),
     ...families.flatMap((name) => averaged('family', name, AVERAGINGS, ({ family }) => family === name)),
     ...averaged('ensemble', 'all', AVERAGINGS, () => true),

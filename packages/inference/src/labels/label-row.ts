@@ -1,6 +1,6 @@
-import { refused, type Refused } from '@hilum/core';
+import { keyOf, refused, type Refused } from '@hilum/core';
 import type { Label } from './marks.ts';
-import { IMAGE_HEADINGS, keyOf, numberOf, quoted, type Sheet, type SheetRow } from './sheet.ts';
+import { IMAGE_HEADINGS, numberOf, quoted, type Sheet, type SheetRow } from './sheet.ts';
 
 export const HEADINGS = {
   name: IMAGE_HEADINGS,

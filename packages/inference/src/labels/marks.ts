@@ -1,5 +1,5 @@
-import { findingKey } from '@hilum/core';
-import { keyOf, numberOf, quoted, type Sheet, type SheetRow } from './sheet.ts';
+import { findingKey, keyOf } from '@hilum/core';
+import { numberOf, quoted, type Sheet, type SheetRow } from './sheet.ts';
 import { isPublicFinding, meansNoFinding, usualSpelling } from './spelling.ts';
 
 /** Present, absent, uncertain, or `null` where nobody said. */

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { messageOf, UsageError } from '@hilum/core';
+import { keyOf, messageOf, UsageError } from '@hilum/core';
 import { parse } from 'csv-parse/sync';
 
 const MAX_BYTES = 128 * 2 ** 20;
@@ -21,13 +21,6 @@ export const IMAGE_HEADINGS = [
 export interface SheetRow {
   line: number;
   cells: string[];
-}
-
-export function keyOf(text: string): string {
-  return text
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Quotes a user's text for a message, with control characters made visible. */

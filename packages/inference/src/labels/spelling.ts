@@ -1,6 +1,6 @@
-import { findingKey } from '@hilum/core';
+import { findingKey, keyOf } from '@hilum/core';
 import { distance } from 'fastest-levenshtein';
-import { keyOf, quoted, type Sheet, type SheetRow } from './sheet.ts';
+import { quoted, type Sheet, type SheetRow } from './sheet.ts';
 
 /** ChestX-ray14's findings, then those that only CheXpert has or spells its own way. */
 export const PUBLIC_FINDINGS = [

@@ -1,12 +1,10 @@
 import type { LabelRow } from './label-row.ts';
 
-export const UNCERTAIN_POLICIES = ['absent', 'present', 'ignore'] as const;
-export type UncertainPolicy = (typeof UNCERTAIN_POLICIES)[number];
+const UNCERTAIN_AS = { absent: 0, present: 1, ignore: null } as const;
+export type UncertainPolicy = keyof typeof UNCERTAIN_AS;
 
 /** One finding's labels, image by image; `null` leaves the image out for that finding. */
 export type Truth = readonly (1 | 0 | null)[];
-
-const UNCERTAIN_AS = { absent: 0, present: 1, ignore: null } as const;
 
 export function truthOf(rows: readonly Pick<LabelRow, 'labels'>[], finding: number, uncertain: UncertainPolicy): Truth {
   return rows.map(({ labels }) => {

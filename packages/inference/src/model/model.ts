@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { averageEnsemble, calibrated, callOf, entropy, logit, mean } from '@hilum/core';
-import { multiplyByAncestors, sigmoid, standardDeviation } from '@hilum/core';
+import { averageEnsemble, calibrated, callOf, classifierName, entropy, logit, mean } from '@hilum/core';
+import { sigmoid, standardDeviation, unconditional } from '@hilum/core';
 import type { ClassifierOutput, Finding, Manifest } from '@hilum/core';
 import { sha256 } from '../digest.ts';
 import type { Pack } from '../pack/pack.ts';
@@ -15,7 +15,7 @@ import type { Reading } from './reading.ts';
 
 type Gate = (pixels: Uint8Array) => Promise<Admitted>;
 type Ensemble = (outputs: ClassifierOutput[]) => Promise<number[]>;
-type Familiarity = (members: MemberReading[]) => Promise<Pick<Reading, 'distance' | 'unfamiliar'>>;
+type Familiarity = (members: MemberReading[]) => Promise<boolean>;
 
 async function openGate({ folder, manifest: { gate } }: Pack): Promise<Gate> {
   if (!gate) return (pixels) => Promise.resolve({ pixels });
@@ -33,12 +33,12 @@ async function openEnsemble({ folder, manifest: { ensemble, findings } }: Pack):
 }
 
 async function openFamiliarity({ folder, manifest: { familiarity } }: Pack): Promise<Familiarity> {
-  if (!familiarity) return () => Promise.resolve({ unfamiliar: false });
+  if (!familiarity) return () => Promise.resolve(false);
   const graph = await openGraph(join(folder, familiarity.model));
   return async (members) => {
     const data = members.find(({ name }) => name === familiarity.member)!.embedding;
     const distance = outputOf(await graph({ data, shape: [data.length] }), 'distance', 1).data[0]!;
-    return { distance, unfamiliar: distance > familiarity.maxDistance };
+    return distance > familiarity.maxDistance;
   };
 }
 
@@ -66,7 +66,7 @@ function findingsOf(
       threshold,
       band,
       members: Object.fromEntries(
-        outputs.map((output) => [`${output.member}/${output.family}`, rounded(output.probabilities[index]!)]),
+        outputs.map((output) => [classifierName(output), rounded(output.probabilities[index]!)]),
       ),
     };
   });
@@ -79,7 +79,7 @@ export class Model {
     private readonly gate: Gate,
     private readonly members: Member[],
     private readonly ensemble: Ensemble,
-    private readonly familiarity: Familiarity,
+    private readonly isUnfamiliar: Familiarity,
   ) {}
 
   static async open(pack: Pack, openCnn: GraphOpener = openGraph): Promise<Model> {
@@ -103,9 +103,7 @@ export class Model {
 
     const outputs = members.flatMap((member) => member.outputs);
     const combined = await this.ensemble(outputs);
-    const unconditional = (values: number[]): number[] =>
-      manifest.conditional ? multiplyByAncestors(values, manifest.findings) : values;
-    const scores = unconditional(combined);
+    const scores = unconditional(combined, manifest);
     // Only the heads learnt under dropout, so each sample moves the ensemble's logit as far as it moves theirs.
     const logits = combined.map(logit);
     const sampledScores = Array.from({ length: manifest.dropout.samples }, (_, sample) =>
@@ -113,6 +111,7 @@ export class Model {
         logits.map((value, index) =>
           sigmoid(value + mean(members.map(({ logitShifts }) => logitShifts[sample]![index]!))),
         ),
+        manifest,
       ),
     );
 
@@ -120,7 +119,7 @@ export class Model {
     const findings = findingsOf(manifest.findings, { outputs, scores, sampledScores }).map((finding, index) =>
       located === 'all' || finding.call !== 'absent' ? { ...finding, ...localise(members, index, placement) } : finding,
     );
-    const familiarity = await this.familiarity(members);
-    return { image: image.source, outputs, scores, sampledScores, findings, correction, ...familiarity };
+    const unfamiliar = await this.isUnfamiliar(members);
+    return { image: image.source, outputs, scores, sampledScores, findings, correction, unfamiliar };
   }
 }

@@ -11,8 +11,6 @@ export interface Reading {
   sampledScores: number[][];
   /** In the manifest's order. */
   findings: Finding[];
-  /** From the training data; absent where the pack has no familiarity model. */
-  distance?: number;
   unfamiliar: boolean;
   correction?: Analysis['correction'];
 }

@@ -1,4 +1,4 @@
-import { CROP_SIDE, PREPARED_SIDE, TEMPLATE_SIDE, type Manifest, type Point } from '@hilum/core';
+import { CROP_SIDE, mean, PREPARED_SIDE, TEMPLATE_SIDE, type Manifest, type Point } from '@hilum/core';
 
 const MARGIN = PREPARED_SIDE - CROP_SIDE;
 const CENTRE: Point = { x: MARGIN / 2, y: MARGIN / 2 };
@@ -42,7 +42,7 @@ export function chestTemplate(images: Iterable<Uint8Array>): number[] {
 /** The corner of the crop that correlates best with the template (Giacomello et al., section V-A). */
 export function matchTemplate(pixels: Uint8Array, template: readonly number[]): Point {
   const cellsAt = cellReader(pixels);
-  const templateMean = template.reduce((sum, value) => sum + value) / template.length;
+  const templateMean = mean(template);
   const correlation = (corner: Point): number => {
     const cells = cellsAt(corner);
     let sum = 0;
