@@ -99,7 +99,7 @@ orthanc:
   # The peers that may connect to port 4242.
   ingressFrom: []
   serviceType: LoadBalancer
-  # The Secret with the password that Hilum uses, in letters and digits: { name: ..., key: ... }
+  # The Secret with the password that Hilum uses: { name: ..., key: ... }
   password: {}
   storage: { size: 100Gi, className: '' }
   resources:

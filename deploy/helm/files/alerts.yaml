@@ -40,13 +40,18 @@ groups:
         annotations:
           summary: Over 5% of images fail. The monitoring page gives the reasons.
       - alert: HilumCannotDeliver
-        expr: sum by (channel) (increase(hilum_deliveries_total{RELEASE,outcome!='delivered'}[10m])) > 0
-        for: 15m
+        expr: max by (channel) (hilum_outbox_results_oldest_seconds{RELEASE}) > 600
+        for: 5m
         labels: { severity: warning }
         annotations:
           summary: 'Results are not reaching {{ $labels.channel }}. They are kept, and tried again.'
       - alert: HilumHasDeadLetters
-        expr: sum by (topic) (increase(hilum_messages_total{RELEASE,outcome='dead-letter'}[15m])) > 0
+        # A counter first appears at 1, which increase() does not see.
+        expr: >-
+          count by (topic) (
+          increase(hilum_messages_total{RELEASE,outcome='dead-letter'}[15m]) > 0
+          or (hilum_messages_total{RELEASE,outcome='dead-letter'} > 0
+          unless hilum_messages_total{RELEASE,outcome='dead-letter'} offset 15m))
         labels: { severity: warning }
         annotations:
           summary: 'Messages on {{ $labels.topic }} could not be read, and went to the dead-letter topic.'

@@ -30,14 +30,15 @@
 HILUM_{{ regexReplaceAll "([A-Z])" . "_${1}" | upper }}
 {{- end -}}
 
-{{/* Takes (list ROOT COMPONENT). A component is given only the settings, and so the secrets, that it uses. */}}
+{{/* Takes (list ROOT COMPONENT). A service is given only the settings, and so the secrets, that it uses. The hook gets
+those of both, so that a wrong one stops an upgrade before any pod is replaced. */}}
 {{- define "hilum.env" -}}
 {{- $root := first . -}}
 {{- $settings := include "hilum.settings" $root | fromYaml -}}
-{{- $uses := get (dict
-  "migrate" "^(databaseUrl|ca|logLevel)$"
-  "worker" "^(archive.*|kafka.*|host|logLevel|drainTimeout|shadow|rules|minAge|ca|serviceKeys|pack|threads|device|reportClass|capture)$"
-) (last .) -}}
+{{- $ofWorker := list "pack" "threads" "device" "reportClass" "capture" -}}
+{{- if eq (last .) "orchestrator" }}{{ range $ofWorker }}{{ $_ := unset $settings.plain . }}{{ end }}{{ end -}}
+{{- $ofBoth := "archive.*|kafka.*|host|logLevel|drainTimeout|shadow|rules|minAge|ca|serviceKeys" -}}
+{{- $uses := ternary (printf "^(%s|%s)$" $ofBoth (join "|" $ofWorker)) "" (eq (last .) "worker") -}}
 {{- range $name, $value := $settings.plain }}
 {{- if regexMatch $uses $name }}
 - name: {{ include "hilum.variable" $name }}

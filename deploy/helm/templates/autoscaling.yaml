@@ -6,6 +6,7 @@
 {{- $prefix := default "hilum." $plain.kafkaPrefix }}
 {{- $tls := or (hasKey $plain "kafkaUsername") (hasKey $secret "kafkaCertificate") }}
 {{- if hasKey $plain "kafkaTls" }}{{ $tls = $plain.kafkaTls }}{{ end }}
+{{- $mechanism := default "scram-sha-512" $plain.kafkaMechanism | lower | replace "_" "-" }}
 {{- $name := printf "%s-worker" (include "hilum.name" .) }}
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -18,13 +19,13 @@ spec:
     - type: kafka
       authenticationRef: { name: {{ $name }} }
       metadata:
-        bootstrapServers: {{ nospace $plain.kafkaBrokers | quote }}
+        bootstrapServers: {{ regexFindAll "[^,;\\s]+" $plain.kafkaBrokers -1 | join "," | quote }}
         consumerGroup: {{ printf "%sworkers" $prefix | quote }}
         topic: {{ printf "%simage-requested" $prefix | quote }}
         lagThreshold: {{ quote $scaling.lag }}
         offsetResetPolicy: earliest
         tls: {{ ternary "enable" "disable" $tls }}
-        sasl: {{ if $plain.kafkaUsername }}{{ get (dict "plain" "plaintext" "scram-sha-256" "scram_sha256" "scram-sha-512" "scram_sha512") (default "scram-sha-512" $plain.kafkaMechanism) }}{{ else }}none{{ end }}
+        sasl: {{ if $plain.kafkaUsername }}{{ get (dict "plain" "plaintext" "scram-sha-256" "scram_sha256" "scram-sha-512" "scram_sha512") $mechanism }}{{ else }}none{{ end }}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication

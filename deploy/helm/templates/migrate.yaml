@@ -5,8 +5,7 @@ kind: Job
 metadata:
   {{- include "hilum.metadata" $this | nindent 2 }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    {{- include "hilum.hook" 0 | nindent 4 }}
 spec:
   backoffLimit: 2
   template:

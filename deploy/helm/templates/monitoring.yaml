@@ -20,7 +20,12 @@ kind: PrometheusRule
 metadata:
   {{- include "hilum.metadata" (list . "alerts") | nindent 2 }}
     {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
-spec: {{- .Files.Get "files/alerts.yaml" | replace "RELEASE" $series | nindent 2 }}
+{{- $alerts := .Files.Get "files/alerts.yaml" | replace "RELEASE" $series | fromYaml }}
+{{- /* Sums lose the series' own labels, and an AlertmanagerConfig gets only the alerts that name its namespace. */}}
+{{- range (first $alerts.groups).rules }}
+{{- $_ := merge .labels (dict "namespace" $.Release.Namespace "release" $.Release.Name) }}
+{{- end }}
+spec: {{- toYaml $alerts | nindent 2 }}
 {{- end }}
 {{- if $monitoring.dashboard }}
 ---
@@ -30,5 +35,5 @@ metadata:
   {{- include "hilum.metadata" (list . "dashboard") | nindent 2 }}
     grafana_dashboard: '1'
 data:
-  {{ include "hilum.name" . }}.json: |- {{- .Files.Get "files/dashboard.json" | replace "RELEASE" $series | nindent 4 }}
+  {{ include "hilum.name" . }}.json: |- {{- .Files.Get "files/dashboard.json" | replace "RELEASE" $series | replace "INSTALLATION" (printf "%s/%s" .Release.Namespace .Release.Name) | nindent 4 }}
 {{- end }}

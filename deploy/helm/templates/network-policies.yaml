@@ -9,7 +9,13 @@
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
-metadata: {{- include "hilum.metadata" (list $ $component) | nindent 2 }}
+metadata:
+  {{- include "hilum.metadata" (list $ $component) | nindent 2 }}
+  {{- if eq $component "migrate" }}
+  {{- /* The hook runs before the release's own objects are made or changed. */}}
+  annotations:
+    {{- include "hilum.hook" -1 | nindent 4 }}
+  {{- end }}
 spec:
   podSelector:
     matchLabels: {{- include "hilum.selector" (list $ $component) | nindent 6 }}

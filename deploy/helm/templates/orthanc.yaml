@@ -36,7 +36,14 @@ spec:
       containers:
         - name: orthanc
           image: {{ $orthanc.image | quote }}
-          command: [Orthanc, /configuration/orthanc.json]
+          {{- /* Orthanc pastes the variable into its JSON. It is trimmed, as Hilum trims it, and escaped. */}}
+          command:
+            - sh
+            - -c
+            - ARCHIVE_PASSWORD=`printf %s "$ARCHIVE_PASSWORD" | tr -d '\r\n' | sed 's/^\s*//; s/\s*$//; s/["\\\\]/\\\\&/g'` exec "$@"
+            - sh
+          args: [Orthanc, /configuration/orthanc.json]
+          workingDir: /data
           {{- include "hilum.containerSecurity" . | nindent 10 }}
           env:
             - name: ARCHIVE_PASSWORD

@@ -45,6 +45,8 @@ spec:
           args: [{{ $component }}, --port, '{{ $port }}']
           ports: [{ name: http, containerPort: {{ $port }} }]
           resources: {{- toYaml $resources | nindent 12 }}
+          {{- /* An ingress goes on sending requests for a moment after a pod is told to stop. */}}
+          lifecycle: { preStop: { exec: { command: [sleep, '5'] } } }
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
@@ -70,6 +72,8 @@ kind: PodDisruptionBudget
 metadata: {{- include "hilum.metadata" $this | nindent 2 }}
 spec:
   maxUnavailable: 1
+  {{- /* Or an outage of Kafka or the database, which leaves every pod unready, would hold up each node's drain. */}}
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- include "hilum.selector" $this | nindent 6 }}
 {{- end }}

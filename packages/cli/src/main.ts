@@ -1,4 +1,4 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { messageOf, RESEARCH_NOTICE, UsageError } from '@hilum/core';
 import packageJson from '../package.json' with { type: 'json' };
 
@@ -133,6 +133,7 @@ program
 program
   .command('doctor')
   .description('check the HILUM_* settings, and try each connection that they name')
+  .addArgument(new Argument('[service]', 'check only what this service needs').choices(['orchestrator', 'worker']))
   .option('--json', 'print one line of JSON for each check')
   .option('--list', 'print every setting with its default, as a settings file to fill in')
   .action(lazily(async () => (await import('./commands/doctor.ts')).doctorCommand));

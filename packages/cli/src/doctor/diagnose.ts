@@ -1,10 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { openPool } from '@hilum/ai-worker';
-import { messageOf } from '@hilum/core';
 import type { DicomWebClient } from '@hilum/dicom';
 import { installedPath } from '@hilum/inference';
 import { bridgesOf, checkDatabase, checkOidc, sendersOf, type Sender } from '@hilum/orchestrator';
 import { archiveClient, checkKafka, variableOf, within, type SettingName, type Settings } from '@hilum/runtime';
+import { withFix } from './fixes.ts';
 
 const DEADLINE_MS = 60_000;
 
@@ -14,8 +14,17 @@ export interface Diagnosis {
   detail: string;
 }
 
-/** Without the setting that it depends on, a check is off. */
-type Check = [name: string, run: () => Promise<string>, dependsOn?: SettingName];
+export type Service = 'orchestrator' | 'worker';
+
+interface Check {
+  name: string;
+  only?: Service;
+  /** The one to look at first if it fails. */
+  setting: SettingName;
+  /** Why it is not run. */
+  off?: string;
+  run: () => Promise<string>;
+}
 
 async function checkPack(settings: Settings): Promise<string> {
   const pool = await openPool({ ...settings, threads: 1 });
@@ -59,31 +68,62 @@ async function checkSender(settings: Settings, wanted: Sender['name']): Promise<
   return sender.check().finally(sender.close);
 }
 
-/** Tries every connection at once. It writes nothing anywhere. */
-export function diagnose(settings: Settings): Promise<Diagnosis[]> {
-  const checks: Check[] = [
-    ['pack', () => checkPack(settings)],
-    ['archive', () => withArchive(settings, checkSearch)],
-    ['bridge', () => withArchive(settings, (archive) => checkBridge(settings, archive)), 'archiveUrl'],
-    ['kafka', () => checkKafka(settings)],
-    ['database', () => checkDatabase(settings), 'databaseUrl'],
-    ['oidc', () => checkOidc(settings), 'oidcIssuer'],
-    ...(['hl7', 'fhir', 'webhook'] as const).map((name): Check => [
+function checksOf(settings: Settings, service: Service | undefined): Check[] {
+  const without = (name: SettingName, consequence = ''): string | undefined =>
+    settings[name] === undefined ? `${variableOf(name)} is not set.${consequence}` : undefined;
+  const hasKeys = settings.adminKeys ?? settings.readerKeys;
+  return [
+    { name: 'pack', only: 'worker', setting: 'pack', run: () => checkPack(settings) },
+    { name: 'archive', setting: 'archiveUrl', run: () => withArchive(settings, checkSearch) },
+    {
+      name: 'bridge',
+      only: 'orchestrator',
+      setting: settings.orthancUrl ? 'orthancUrl' : 'bridge',
+      off: without('archiveUrl'),
+      run: () => withArchive(settings, (archive) => checkBridge(settings, archive)),
+    },
+    { name: 'kafka', setting: 'kafkaBrokers', run: () => checkKafka(settings) },
+    {
+      name: 'database',
+      only: 'orchestrator',
+      setting: 'databaseUrl',
+      off: service ? undefined : without('databaseUrl', ' An orchestrator cannot start without it.'),
+      run: () => checkDatabase(settings),
+    },
+    {
+      name: 'oidc',
+      only: 'orchestrator',
+      setting: 'oidcIssuer',
+      off: without(
+        'oidcIssuer',
+        hasKeys ? '' : ' Nor is HILUM_ADMIN_KEYS or _READER_KEYS, so nobody can open the list.',
+      ),
+      run: () => checkOidc(settings),
+    },
+    ...(['hl7', 'fhir', 'webhook'] as const).map((name): Check => ({
       name,
-      () => checkSender(settings, name),
-      `${name}Url`,
-    ]),
+      only: 'orchestrator',
+      setting: `${name}Url`,
+      off: without(`${name}Url`),
+      run: () => checkSender(settings, name),
+    })),
   ];
-  return Promise.all(
-    checks.map(async ([name, run, dependsOn]): Promise<Diagnosis> => {
-      if (dependsOn && settings[dependsOn] === undefined) {
-        return { name, status: 'off', detail: `${variableOf(dependsOn)} is not set.` };
-      }
+}
+
+/** Tries every connection of a service, or of both, at once. It writes nothing anywhere. */
+export async function diagnose(settings: Settings, service?: Service): Promise<Diagnosis[]> {
+  const checks = checksOf(settings, service).filter(({ only }) => !service || !only || only === service);
+  const results = await Promise.all(
+    checks.map(async ({ name, setting, off, run }): Promise<Diagnosis> => {
+      if (off) return { name, status: 'off', detail: off };
       try {
         return { name, status: 'ok', detail: await within(DEADLINE_MS, run()) };
       } catch (error) {
-        return { name, status: 'failed', detail: messageOf(error) };
+        return { name, status: 'failed', detail: withFix(error, setting) };
       }
     }),
   );
+  const failed = (name: string): boolean => results.some((each) => each.name === name && each.status === 'failed');
+  const echo: Diagnosis = { name: 'bridge', status: 'off', detail: 'Mend the archive first.' };
+  return results.map((each) => (each.name === 'bridge' && failed('bridge') && failed('archive') ? echo : each));
 }

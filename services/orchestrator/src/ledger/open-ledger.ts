@@ -1,5 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { rootCertificates } from 'node:tls';
 import { messageOf, UsageError } from '@hilum/core';
 import { backOff, required, type Runtime, type Settings } from '@hilum/runtime';
 import { DataSource, MigrationExecutor } from 'typeorm';
@@ -17,8 +18,16 @@ const MAY_PASS = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|57P0\d)$/;
 /** Migrations may take long, so they get no deadline. */
 async function postgresSource(settings: Settings, { patient = false } = {}): Promise<DataSource> {
   const { parseIntoClientConfig } = await import('pg-connection-string');
-  const config = parseIntoClientConfig(required(settings, 'databaseUrl'));
-  if (config.ssl && settings.ca) config.ssl = { ca: settings.ca, ...(config.ssl === true ? {} : config.ssl) };
+  const url = required(settings, 'databaseUrl');
+  // The driver checks the certificate in these modes too, but says so in nine lines of plain text among the logs.
+  const config = parseIntoClientConfig(
+    url.includes('uselibpqcompat=true')
+      ? url
+      : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)/, 'verify-full'),
+  );
+  if (config.ssl && settings.ca) {
+    config.ssl = { ca: [...rootCertificates, settings.ca], ...(config.ssl === true ? {} : config.ssl) };
+  }
   const source = new DataSource({
     type: 'postgres',
     ...SCHEMA,
@@ -61,10 +70,20 @@ async function dueMigrations(source: DataSource): Promise<number> {
   return (await new MigrationExecutor(source).getPendingMigrations()).length;
 }
 
+/** Since PostgreSQL 15, only a database's owner may by default. */
+async function requireRightToCreate(source: DataSource): Promise<void> {
+  const [{ may }] = await source.query<[{ may: boolean | null }]>(
+    "SELECT has_schema_privilege(current_schema(), 'CREATE') AS may",
+  );
+  if (!may)
+    throw new UsageError('The user of HILUM_DATABASE_URL may not create tables. Make it the owner of the database.');
+}
+
 /** Safe to run from several processes at once. */
 export async function migrate(runtime: Runtime): Promise<void> {
   const source = await whenUp(runtime, { patient: true });
   try {
+    if ((await dueMigrations(source)) > 0) await requireRightToCreate(source);
     const runner = source.createQueryRunner();
     await runner.startTransaction();
     await runner.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
@@ -111,8 +130,10 @@ export async function checkDatabase(settings: Settings): Promise<string> {
   try {
     const due = await dueMigrations(source);
     if (due === 0) return 'Connected; the tables are up to date.';
-    if (settings.migrate) return 'Connected; the tables will be brought up to date when the orchestrator starts.';
-    throw new Error('The tables are not up to date. Run "hilum orchestrator --migrate-only".');
+    if (!settings.migrate)
+      throw new UsageError('The tables are not up to date. Run "hilum orchestrator --migrate-only".');
+    await requireRightToCreate(source);
+    return 'Connected; the tables will be brought up to date when the orchestrator starts.';
   } finally {
     await source.destroy();
   }

@@ -54,6 +54,14 @@ export function duration(): Field<number> {
   });
 }
 
+/** A duration after which something is deleted. */
+export function keepingTime(): z.ZodPipe<z.ZodString, Field<number>> {
+  const ambiguous = 'could mean minutes or months with the unit m. Give it in days, such as 180d';
+  return text()
+    .refine((given) => !/\d\s*m$/i.test(given), ambiguous)
+    .pipe(duration());
+}
+
 /** A duration for a timer, which cannot count past 24 days. */
 export function interval(): Field<number> {
   return duration().refine((ms) => ms <= 86_400_000, 'must be a day at most');
@@ -69,6 +77,24 @@ export function url(...schemes: string[]): Field<string> {
     const { protocol, username, password } = new URL(given);
     return !protocol.startsWith('http') || username + password === '';
   }, 'must not hold a user name or password, which have settings of their own');
+}
+
+/**
+ * RFC 3986 3.2: a `/`, `?` or `#` in a password ends the authority there. The URL may still parse, with a piece of the
+ * password for its host, which would be looked up and logged.
+ */
+function hasBrokenLogin(given: string): boolean {
+  const parsed = URL.parse(given);
+  const strays = parsed ? [parsed.pathname, parsed.hash, ...parsed.searchParams.keys()] : [given];
+  return strays.some((part) => part.includes('@'));
+}
+
+export function postgresUrl(): z.ZodPipe<z.ZodString, Field<string>> {
+  const encode =
+    'must be postgres://USER:PASSWORD@HOST/DATABASE. In the password, write % / ? # @ as %25 %2F %3F %23 %40';
+  return text()
+    .refine((given) => !given.startsWith('postgres') || !hasBrokenLogin(given), encode)
+    .pipe(url('postgres', 'postgresql'));
 }
 
 /** Commas, semicolons or line breaks part the items. */

@@ -92,8 +92,12 @@ export function loadSettings({
     ...textsOf(fromEnvironment(env), '.', problems),
   };
   const parsed = settingsSchema.safeParse(texts);
-  for (const { path, message } of parsed.error?.issues ?? [])
-    problems.push(`${variableOf(String(path[0]))} ${message}.`);
+  for (const { path, message } of parsed.error?.issues ?? []) {
+    const name = path[0] as SettingName;
+    // Docker's --env-file and cmd.exe's set pass quotes on.
+    const quoted = /^(["']).*\1$/s.test(texts[name] ?? '');
+    problems.push(`${variableOf(name)} ${quoted ? 'has quotes as part of its value. Remove them' : message}.`);
+  }
   problems.push(...contradictions(texts));
   if (!parsed.success || problems.length > 0) throw new UsageError(problems.slice(0, 20).join('\n'));
   const chosen = Object.entries<unknown>(overrides).filter(([, value]) => value !== undefined);

@@ -1,5 +1,19 @@
 import * as z from 'zod';
-import { certificate, choice, duration, flag, interval, list, secret, secrets, text, url, whole } from './fields.ts';
+import {
+  certificate,
+  choice,
+  duration,
+  flag,
+  interval,
+  keepingTime,
+  list,
+  postgresUrl,
+  secret,
+  secrets,
+  text,
+  url,
+  whole,
+} from './fields.ts';
 import { rulesField } from './rules.ts';
 
 const service = {
@@ -17,11 +31,11 @@ const service = {
 };
 
 const orchestrator = {
-  databaseUrl: url('postgres', 'postgresql').optional().describe("The ledger's PostgreSQL database"),
+  databaseUrl: postgresUrl().optional().describe("The ledger's PostgreSQL database"),
   migrate: flag().prefault('true').describe('Bring the database up to date at start'),
   waitCap: duration().prefault('24h').describe('A study that has waited this long unread is lifted'),
-  retention: duration().optional().describe('How long the ledger keeps a finished study; for ever if not set'),
-  auditRetention: duration().optional().describe('How long the audit trail is kept; for ever if not set'),
+  retention: keepingTime().optional().describe('How long the ledger keeps a finished study; for ever if not set'),
+  auditRetention: keepingTime().optional().describe('How long the audit trail is kept; for ever if not set'),
   resendAfter: interval().prefault('2m').describe("How long to wait for a worker's reply before asking again"),
   giveUpAfter: duration().prefault('3d').describe('How long a study may meet errors before it is listed as failed'),
   liveWindow: whole(1, 10_000).prefault('256').describe('The most live images with the workers at once'),

@@ -23,6 +23,12 @@ export function readText(path: string, variable: string): string {
     );
   }
   if (!bytes) throw new UsageError(`${variable} must name a regular file of 1 MB at most.`);
+  // A certificate as Windows exports it: an ASN.1 sequence with a length of two bytes.
+  if (bytes[0] === 0x30 && bytes[1] === 0x82) {
+    throw new UsageError(
+      `${variable} names a DER or PKCS #12 file. Convert it to PEM, as "openssl x509 -inform der" does.`,
+    );
+  }
   const text = new TextDecoder().decode(bytes);
   if (text.trim() === '') throw new UsageError(`${variable} names an empty file.`);
   if (/[\0\uFFFD]/.test(text)) throw new UsageError(`${variable} names a file that is not UTF-8. Save it as UTF-8.`);

@@ -1,7 +1,10 @@
+import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { rootCertificates } from 'node:tls';
 import { UsageError } from '@hilum/core';
 import fc from 'fast-check';
+import { parse } from 'pg-connection-string';
 import { scratchFolder } from '../../../../test/support/outside.ts';
 import { loadSettings, required } from './load-settings.ts';
 import { settingsSchema, variableOf } from './schema.ts';
@@ -143,6 +146,11 @@ describe('values', () => {
   test.each([
     [{ HILUM_WAIT_CAP: '30' }, /HILUM_WAIT_CAP must be a time .* unit/],
     [{ HILUM_WAIT_CAP: '1.500s' }, /HILUM_WAIT_CAP must be a time/],
+    [{ HILUM_RETENTION: '6M' }, /^HILUM_RETENTION could mean minutes or months[^\n]*$/],
+    [{ HILUM_AUDIT_RETENTION: '18 m' }, /HILUM_AUDIT_RETENTION could mean minutes or months/],
+    [{ HILUM_ARCHIVE_URL: '"https://pacs/"' }, /HILUM_ARCHIVE_URL has quotes as part of its value/],
+    [{ HILUM_DATABASE_URL: 'postgres://me:p@ss/w#rd@db/hilum' }, /In the password, write/],
+    [{ HILUM_DATABASE_URL: 'jdbc:postgresql://db/hilum' }, /starts with postgres:/],
     [{ HILUM_SHADOW: 'ture' }, /HILUM_SHADOW must be true or false/],
     [{ HILUM_SHADWO: 'true' }, /HILUM_SHADWO is not a setting. Did you mean HILUM_SHADOW\?/],
     [{ HILUM_RULES: 'Mass=critical from 90' }, /HILUM_RULES must be rules such as/],
@@ -156,6 +164,27 @@ describe('values', () => {
     [{ HILUM_PORT: 'x', HILUM_THREADS: '0' }, /HILUM_PORT must.*\nHILUM_THREADS must/],
   ])('%j is refused with its fix', (env, message) => {
     expect(complaint(() => loadSettings({ env }))).toMatch(message);
+  });
+
+  test("no piece of the database's password is taken for its host", () => {
+    const passwords = fc.string({ unit: fc.constantFrom(...'a1@/?#:+ '), minLength: 1 });
+    const hostWith = (password) =>
+      parse(
+        loadSettings({ env: { HILUM_DATABASE_URL: `postgres://me:${password}@db/hilum?user=me@site` } }).databaseUrl,
+      ).host;
+    fc.assert(
+      fc.property(passwords, (password) => {
+        expect(hostWith(encodeURIComponent(password))).toBe('db');
+        if (/[/?#]/.test(password)) expect(complaint(() => hostWith(password))).toMatch(/In the password/);
+        else expect(hostWith(password)).toBe('db');
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  });
+
+  test('a certificate that was saved as DER is named as such', () => {
+    const file = saved(new X509Certificate(rootCertificates[0]).raw, 'ca.cer');
+    expect(complaint(() => loadSettings({ env: { HILUM_CA_FILE: file } }))).toMatch(/DER .* Convert it to PEM/);
   });
 
   test('no message repeats a value', () => {

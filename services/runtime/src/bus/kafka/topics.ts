@@ -55,6 +55,8 @@ export function createMissingTopics(settings: Settings): Promise<void> {
 /** Changes nothing. */
 export function checkTopics(settings: Settings): Promise<string> {
   return withAdmin(settings, async (admin, missing) => {
+    // This asks each broker, at the address that it advertises.
+    await admin.listGroups();
     await create(admin, missing, settings, true);
     return missing.length === 0
       ? 'Connected; every topic exists.'
