@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { freePorts, startOrthanc } from '../support/orthanc.ts';
 import { describeWith, HILUM, ROOT, scratchFolder } from '../support/outside.ts';
 import { NEEDS, startServers } from '../support/servers.ts';
+import { eventually } from '../support/waiting.ts';
 import { environmentOf, render } from './chart.ts';
-import { eventually, expectToServe } from './checkout.ts';
+import { expectToServe } from './checkout.ts';
 
 const containerOf = ({ spec }) => spec.template.spec.containers[0];
 

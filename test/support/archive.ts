@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
 import { Archive, dicomWebHandler } from '../../packages/cli/src/archive/index.ts';
 import { encodeFile } from '../../packages/dicom/src/report/encoding.ts';
@@ -47,11 +46,4 @@ export async function serveArchive(parent) {
     return archive.close();
   };
   return { archive, faults, url: `http://127.0.0.1:${server.address().port}/dicom-web`, stop };
-}
-
-export async function until(condition) {
-  for (let attempt = 0; !condition(); attempt++) {
-    if (attempt === 1500) throw new Error(`Never true: ${condition}`);
-    await sleep(20);
-  }
 }

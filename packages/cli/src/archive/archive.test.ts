@@ -3,7 +3,8 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, symlin
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import Database from 'libsql';
-import { smallImage, until } from '../../../../test/support/archive.ts';
+import { smallImage } from '../../../../test/support/archive.ts';
+import { until } from '../../../../test/support/waiting.ts';
 import { ROOT, scratchFolder } from '../../../../test/support/outside.ts';
 import { Archive, watchFolders } from './index.ts';
 
@@ -35,7 +36,7 @@ describe('storing', () => {
     const heard = heardFrom(archive);
     const [instance] = await Promise.all([1, 2, 3].map(() => archive.store(smallImage('1.1'))));
     await archive.store(smallImage('1.2'));
-    await until(() => heard.includes('1.2'));
+    await until('the announcement', () => heard.includes('1.2'));
     expect(heard).toEqual(['1.1', '1.2']);
     expect(await archive.read(instance)).toEqual(smallImage('1.1'));
   });
@@ -82,7 +83,7 @@ describe('recovering', () => {
       if (heard.push(studyUid) === 1) throw new Error('The ledger is down.');
     });
     for (const study of ['1.1', '1.2']) await archive.store(smallImage(study));
-    await until(() => heard.length === 3);
+    await until('the announcement', () => heard.length === 3);
     expect(heard).toEqual(['1.1', '1.1', '1.2']);
   });
 
@@ -109,7 +110,7 @@ describe('recovering', () => {
 
     const archive = await open(join(folder, 'archive'));
     const heard = heardFrom(archive);
-    await until(() => heard.includes('1.3'));
+    await until('the announcement', () => heard.includes('1.3'));
     expect([heard, studiesIn(archive)]).toEqual([
       ['1.2', '1.3'],
       ['1.3', '1.2', '1.1'],
@@ -151,10 +152,10 @@ describe('watching folders', () => {
     const { refused } = await watching(archive, folder);
     mkdirSync(join(folder, 'a/b'), { recursive: true });
     writeFileSync(join(folder, 'a/b/two.dcm'), smallImage('1.2'));
-    await until(() => studiesIn(archive).length === 2 && refused.length > 0);
+    await until('the import', () => studiesIn(archive).length === 2 && refused.length > 0);
     expect(studiesIn(archive).sort()).toEqual(['1.1', '1.2']);
     renameSync(join(folder, 'late.part'), join(folder, 'a/b/late.dcm'));
-    await until(() => studiesIn(archive).includes('1.3'));
+    await until('the import', () => studiesIn(archive).includes('1.3'));
     expect(refused).toEqual([['notes.txt', 'unknown-format']]);
   });
 
@@ -162,10 +163,10 @@ describe('watching folders', () => {
     const [archive, folder, whole] = [await open(), newFolder(), smallImage('1.1')];
     const { refused } = await watching(archive, folder);
     writeFileSync(join(folder, 'a.dcm'), whole.subarray(0, -100));
-    await until(() => refused.length > 0);
+    await until('the refusal', () => refused.length > 0);
     expect([refused, studiesIn(archive)]).toEqual([[['a.dcm', 'truncated']], []]);
     writeFileSync(join(folder, 'a.dcm'), whole.subarray(-100), { flag: 'a' });
-    await until(() => studiesIn(archive).length > 0);
+    await until('the import', () => studiesIn(archive).length > 0);
     expect(await archive.read(archive.index.instances({ studyUid: '1.1' })[0])).toEqual(whole);
   });
 
@@ -175,7 +176,7 @@ describe('watching folders', () => {
     rmSync(folder, { recursive: true });
     mkdirSync(folder);
     writeFileSync(join(folder, 'a.dcm'), smallImage('1.1'));
-    await until(() => studiesIn(archive).length > 0);
+    await until('the import', () => studiesIn(archive).length > 0);
     expect(studiesIn(archive)).toEqual(['1.1']);
   });
 
@@ -183,7 +184,7 @@ describe('watching folders', () => {
     const [archive, folder] = [await open(), newFolder()];
     writeFileSync(join(folder, 'a.dcm'), smallImage('1.1'));
     const { watch } = await watching(archive, folder);
-    await until(() => studiesIn(archive).length > 0);
+    await until('the import', () => studiesIn(archive).length > 0);
     await watch.close();
     await archive.removeStudy('1.1');
     await watching(archive, folder);
