@@ -1,10 +1,10 @@
 // Bundles the workspaces into dist/. Third-party packages stay outside it, and load only with the chunk that uses them.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-await build({
+const { metafile } = await build({
   entryPoints: {
     hilum: 'packages/cli/src/main.ts',
     index: 'packages/cli/src/index.ts',
@@ -17,8 +17,14 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  external: Object.keys(dependencies),
+  external: [...Object.keys(dependencies), 'onnxruntime-node'],
+  metafile: true,
   logLevel: 'warning',
 });
 
+for (const path of readdirSync('dist').map((name) => `dist/${name}`)) {
+  if (path.endsWith('.js') && !(path in metafile.outputs)) rmSync(path);
+}
+
+await import('./copy-onnx-runtime.js');
 await import('../extension/build.js');

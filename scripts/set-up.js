@@ -2,12 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 
-const environment = {
-  ...process.env,
-  // Its install script would fetch the CUDA provider from NuGet, which the CPU path does not need.
-  ONNXRUNTIME_NODE_INSTALL: 'skip',
-  UV_NATIVE_TLS: '1',
-};
+const environment = { ...process.env, UV_NATIVE_TLS: '1' };
 
 function succeeds(command, stdio = ['ignore', 2, 2]) {
   return spawnSync(command, { shell: true, env: environment, stdio }).status === 0;

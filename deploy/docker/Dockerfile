@@ -18,7 +18,7 @@ FROM nvidia/cuda:13.0.1-cudnn-runtime-ubuntu24.04 AS cuda
 RUN apt-get update && apt-get install -y --no-install-recommends fontconfig-config fonts-dejavu-core && rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local/bin/node /usr/local/bin/node
 COPY --from=build /source/image /opt/hilum
-COPY --from=cuda-provider /source/provider /opt/hilum/node_modules/onnxruntime-node/bin/napi-v6/linux/x64
+COPY --from=cuda-provider /source/provider /opt/hilum/dist/node_modules/onnxruntime-node/bin/napi-v6/linux/x64
 ENV PATH=/opt/hilum/bin:$PATH NODE_ENV=production XDG_CACHE_HOME=/tmp/cache
 USER 10001:10001
 ENTRYPOINT ["hilum"]

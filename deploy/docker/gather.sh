@@ -5,8 +5,6 @@ mkdir -p "$1/bin"
 tar -xzf "$(npm pack --ignore-scripts --silent)" -C "$1" --strip-components=1
 mv node_modules "$1/"
 rm -rf "$1/node_modules/@hilum" "$1/node_modules/.bin"
-# ONNX Runtime ships every platform's binaries.
-find "$1/node_modules/onnxruntime-node/bin" -mindepth 3 -maxdepth 3 ! -path "*/linux/$(node -p process.arch)" -exec rm -r {} +
 ln -s ../packages/cli/bin/hilum.js "$1/bin/hilum"
 # Files keep the modes that they had in the clone, and the image is run by another user.
 chmod -R a+rX "$1"

@@ -4,11 +4,14 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePorts } from '../support/orthanc.ts';
 import { ROOT } from '../support/outside.ts';
+import { eventually } from '../support/waiting.ts';
 
 /** What a shell outside this test run would have. */
-export const PLAIN_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_ENV)/.test(name)),
-);
+export const PLAIN_ENV = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_ENV)/.test(name))),
+  // With a value that it does not know, the script that calls NuGet fails, even where NuGet is in reach.
+  ONNXRUNTIME_NODE_INSTALL: 'must-not-run',
+};
 
 export function shell(cwd, command, env = {}) {
   return execFileSync('sh', ['-ec', command], {
@@ -28,17 +31,6 @@ export function freshCheckout(folder) {
   return folder;
 }
 
-export async function eventually(check, seconds = 90) {
-  for (const deadline = Date.now() + 1000 * seconds; ;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 250));
-    }
-  }
-}
-
 /** Starts a command that serves the twelve demo studies on the port given last, and sees the list and the viewer. */
 export async function expectToServe(program, args, options) {
   const [port] = await freePorts(1);
@@ -54,7 +46,7 @@ export async function expectToServe(program, args, options) {
     await eventually(async () => {
       const { rows } = await (await get('/api/worklist')).json();
       expect(rows.map(({ state }) => state)).toEqual(Array(12).fill('triaged'));
-    }, 300);
+    }, 300_000);
     expect(await (await get('/')).text()).toContain('app-config.js');
   } finally {
     // The whole group, as Ctrl-C would signal it: npm does not pass a signal on through its shell.

@@ -18,16 +18,17 @@ describeWith(['git'], 'the package', () => {
   });
 
   describe.each([
-    ['a git URL', () => `git+file://${checkout}`],
-    ['npm pack', () => (shell(clone, 'test -d node_modules || npm ci; npm pack'), `${clone}/hilum-*.tgz`)],
-  ])('installed from %s', (title, source) => {
+    // Node 20 comes with npm 10, which knows nothing of "allowScripts".
+    ['a git URL', 'npx --yes npm@10', () => `git+file://${checkout}`],
+    ['npm pack', 'npm', () => (shell(clone, 'test -d node_modules || npm ci; npm pack'), `${clone}/hilum-*.tgz`)],
+  ])('installed from %s by %s', (title, npm, source) => {
     const site = join(scratch, title);
     const studies = 'node_modules/hilum/samples/studies';
 
     beforeAll(() => {
       mkdirSync(site);
       writeFileSync(join(site, 'package.json'), '{ "type": "module" }');
-      shell(site, `npm install --prefer-offline ${source()}`, { ONNXRUNTIME_NODE_INSTALL: 'skip' });
+      shell(site, `${npm} install --prefer-offline ${source()}`);
     });
 
     test('analyses', () => {
@@ -44,5 +45,12 @@ describeWith(['git'], 'the package', () => {
       shell(site, `"${ROOT}/node_modules/.bin/tsc" --strict --module nodenext --target es2022 program.ts`);
       expect(shell(site, 'node program.js')).toMatch(/pneumothorax-1\.dcm critical/);
     });
+  });
+
+  test("the tarball holds every platform's ONNX Runtime", () => {
+    const platforms = (listing) => listing.match(/\w+\/\w+(?=\/onnxruntime_binding\.node)/g).sort();
+    expect(platforms(shell(clone, 'tar -tzf hilum-*.tgz'))).toEqual(
+      platforms(shell(clone, 'find node_modules/onnxruntime-node')),
+    );
   });
 });
