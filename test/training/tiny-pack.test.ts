@@ -108,9 +108,15 @@ describeWith(['python'], 'the trainer, on the samples alone', () => {
       has(study, 'Effusion') ? '1.0' : '',
       has(study, 'Cardiomegaly') ? '1.0' : has(study, 'Mass') ? '-1.0' : '0.0',
     ]);
-    writeFileSync(at('train.csv'), ['Path,Frontal/Lateral,Pleural Effusion,Big heart', ...rows].join('\n'));
+    writeFileSync(
+      at('train.csv'),
+      ['Path,Frontal/Lateral,Pleural Effusion,Big heart', ...rows, 'gone.dcm,Frontal,,'].join('\n'),
+    );
     const options = ['--pack', at('pack'), '--tune-share', '0.4', '--head-penalties', '0.1', '--forest-trees', '5'];
-    succeeded(train('refit', at('train.csv'), '--out', at('site'), '--floor', '95%', ...options, ...shared));
+    const run = succeeded(
+      train('refit', at('train.csv'), '--out', at('site'), '--floor', '95%', ...options, ...shared),
+    );
+    expect(run.stderr).toMatch(/1 failed \(unreadable-file\): gone.dcm.*are for learning/s);
 
     const [before, after] = [manifestOf(at('pack')), manifestOf(at('site'))];
     const cnns = ({ members, checksums }) => members.map(({ embedding, whole }) => [checksums[embedding], whole]);
@@ -129,9 +135,12 @@ describeWith(['python'], 'the trainer, on the samples alone', () => {
     expect(stacking['all stacked'].all).toBeGreaterThan(0.9);
   });
 
-  test('a finding that no image has is refused by name, and no pack is left', () => {
-    const run = train('refit', at('labels.csv'), '--out', at('none'), '--findings', 'Effusion,Hernia', ...shared);
-    expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining('no labels for Hernia') });
+  test.each([
+    ['--findings', 'Effusion,Hernia', 'no labels for Hernia'],
+    ['--gate', at('pack'), 'has no gate'],
+  ])('a %s that is not there is refused by name, and no pack is left', (option, value, message) => {
+    const run = train('refit', at('labels.csv'), '--out', at('none'), option, value, ...shared);
+    expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
     expect(existsSync(at('none'))).toBe(false);
   });
 });

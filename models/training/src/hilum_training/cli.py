@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 from . import commands
 from .gate import command as gate
 from .methods import COMPARISONS
-from .options import add_recipe_options, bounded
-from .product import DEFAULT_PACK, REPOSITORY, UsageError
+from .options import add_machine_options, add_recipe_options
+from .product import DEFAULT_PACK, UsageError
 from .recipe import Fitting, Labelling, Packing, Training
 
 
@@ -24,8 +23,7 @@ def _table_command(subcommands: Any, name: str, text: str, out: str, *parts: typ
     parser.add_argument("--images", type=Path, help="where the images are (default: beside the table)")
     parser.add_argument("--findings", help="those to learn, with commas between (default: the table's)")
     parser.add_argument("--ignore", help="labels or columns that are not findings")
-    parser.add_argument("--cache", type=Path, default=REPOSITORY / ".cache/training", help="for work to resume from")
-    parser.add_argument("--threads", type=bounded(int, 1), default=os.cpu_count(), help="the most cores to use")
+    add_machine_options(parser)
     add_recipe_options(parser, Labelling, *parts)
     return parser
 

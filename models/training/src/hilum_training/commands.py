@@ -15,7 +15,7 @@ from .members import Embedder
 from .methods import Study, measure_methods
 from .options import recipe_of
 from .pack import Gate, read_file, read_gate, read_manifest
-from .product import require_new
+from .product import UsageError, require_new
 from .recipe import changed
 from .task import task_of
 
@@ -29,7 +29,10 @@ def open_workplace(args: Namespace) -> Workplace:
 
 
 def _gate(args: Namespace) -> Gate | None:
-    return None if args.no_gate else read_gate(args.gate or args.pack)
+    gate = None if args.no_gate else read_gate(args.gate or args.pack)
+    if args.gate and gate is None:
+        raise UsageError(f"{args.gate} has no gate. Give --gate another folder, or say --no-gate.")
+    return gate
 
 
 def build(args: Namespace) -> None:

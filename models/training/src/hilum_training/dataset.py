@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from .cache import Cache
 from .graphs import Floats
 from .product import UsageError, hilum
+
+log = logging.getLogger(__name__)
 
 PREPARED_SIDE = 256
 CROP_SIDE = 224
@@ -77,8 +80,10 @@ def prepare(table: Path, images: Path | None, cache: Cache, **options: str | int
         raise UsageError(f"{table} is not a file.")
     shaping = {name: value for name, value in options.items() if name != "threads" and value is not None}
     folder = cache.path("prepared", (table.read_bytes(), str((images or table.parent).resolve()), shaping))
-    if not (folder / "index.json").exists():
-        hilum("prepare", table, images=images, out=folder, **options)
+    account = folder / "account.txt"
+    if not account.exists():
+        account.write_text(hilum("prepare", table, images=images, out=folder, **options), encoding="utf-8")
+    log.info("%s", account.read_text(encoding="utf-8").rstrip())
     return load_prepared(folder)
 
 

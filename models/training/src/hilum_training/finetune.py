@@ -15,7 +15,7 @@ from .augment import augment, mix
 from .dataset import Prepared
 from .graphs import Floats
 from .loss import cross_entropy
-from .networks import Network
+from .networks import DEVICE, Network
 from .product import UsageError
 from .recipe import Training
 from .scoring import mean_auroc
@@ -23,7 +23,6 @@ from .task import Task
 
 log = logging.getLogger(__name__)
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 WARM_UP = 0.05
 WEIGHT_DECAY = 0.05
 # The kept weights are a running average over about this share of the run.

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from .dataset import CROP_SIDE
 from .product import UsageError
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 DROPOUT = 0.5
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)

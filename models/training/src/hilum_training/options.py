@@ -1,10 +1,13 @@
 """A recipe's fields as command-line options."""
 
 import argparse
+import os
 from collections.abc import Callable
 from dataclasses import Field, fields
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from .product import REPOSITORY
 from .recipe import PRESETS, Recipe, changed
 
 
@@ -30,6 +33,11 @@ def _behaviour(field: Field[Any]) -> dict[str, Any]:
         "metavar": "TEXT" if kind is str else "N",
         "nargs": ("*" if may_be_empty else "+") if is_list else None,
     }
+
+
+def add_machine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cache", type=Path, default=REPOSITORY / ".cache/training", help="for work to resume from")
+    parser.add_argument("--threads", type=bounded(int, 1), default=os.cpu_count(), help="the most cores to use")
 
 
 def add_recipe_options(parser: argparse.ArgumentParser, *parts: type[Any]) -> None:

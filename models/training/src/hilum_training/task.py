@@ -1,5 +1,6 @@
 """What a build learns from."""
 
+import logging
 from dataclasses import dataclass
 
 from .dataset import Prepared, split
@@ -7,6 +8,8 @@ from .hierarchy import Parents, declared_parents, usual_parents, with_hierarchy
 from .product import UsageError
 from .recipe import Labelling
 from .targets import Targets, targets_of
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ def task_of(data: Prepared, labelling: Labelling) -> Task:
             "Conditional training needs a hierarchy. Give --parents PARENT=CHILD,CHILD or --no-conditional."
         )
     train, tune = split(with_hierarchy(data, parents), labelling.tune_share, labelling.seed)
+    log.info("Of %d images, %d are for learning and %d for tuning.", len(data), len(train), len(tune))
     unseen = [name for name, labels in zip(train.findings, train.labels.T, strict=True) if not (labels == 1).any()]
     if unseen:
         raise UsageError(f"No training image has {', '.join(unseen)}. Name the findings to learn with --findings.")

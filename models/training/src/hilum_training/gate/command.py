@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,8 @@ import torch
 from ..cache import Cache
 from ..dataset import PREPARED_SIDE, prepare, split
 from ..graphs import export_module, halve_weights, session
-from ..options import bounded
-from ..product import REPOSITORY, require_new
+from ..options import add_machine_options, bounded
+from ..product import require_new
 from .examples import Pictures, sources_of
 from .measure import MIN_ORIENTATION, choose_min_frontal, count, judge
 from .network import BACKBONE, OUTPUTS, GateGraph, GateNetwork
@@ -34,8 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=bounded(int, 20), default=4500, help="batches to learn from (default: %(default)s)")
     add("--hold-out", type=bounded(float, 0.01, 0.5), default=0.15, help="share of patients kept for measuring")
     add("--unseen", nargs="*", default=[], metavar="DATASET", help="learn from no frontal chest of these data sets")
-    add("--cache", type=Path, default=REPOSITORY / ".cache/training", help="for work to resume from")
-    add("--threads", type=bounded(int, 1), default=os.cpu_count(), help="the most cores to use")
+    add_machine_options(parser)
     add("--seed", type=bounded(int, 0), default=0)
 
 

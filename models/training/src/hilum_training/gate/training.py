@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..networks import DEVICE
 from .examples import Batch, Source, draw_batch
 from .network import FRONTAL, GateNetwork, quick_depthwise
 
@@ -18,7 +19,6 @@ SMOOTHING = 0.02
 # Archives file a few laterals and abdomens as frontal chests. Once the network can tell, it is not taught otherwise.
 MISLABELLED_BELOW = 0.1
 SAVE_EVERY = 100
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 log = logging.getLogger(__name__)
 
