@@ -214,8 +214,14 @@ describe('hilum evaluate', () => {
   });
 });
 
-test('rows with no split are never taken for unseen ones without a word', () => {
+test('rows that calibration may use are never taken for unseen ones without a word', () => {
   const evaluate = (split) => JSON.parse(run('evaluate', labels('unsplit.csv', split), '--json').stdout).notes.join();
-  expect(evaluate('')).toContain('rows with no split');
-  expect(evaluate('test')).not.toContain('rows with no split');
+  for (const split of ['', 'site-b']) expect(evaluate(split)).toContain('calibration may use them');
+  expect(evaluate('test')).not.toContain('calibration may use them');
+});
+
+test('a name in a table cannot steer the terminal from an error', () => {
+  writeFileSync(join(folder, '\u001b[2J.dcm'), '');
+  const path = table('escape.csv', ['name,labels', '\u001b[2J.dcm,Mass']);
+  expect(hilum('prepare', path, '--out', join(folder, 'none')).stderr).toContain('\uFFFD[2J.dcm');
 });

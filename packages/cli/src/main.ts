@@ -1,6 +1,7 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { messageOf, RESEARCH_NOTICE, UsageError } from '@hilum/core';
 import packageJson from '../package.json' with { type: 'json' };
+import { printable } from './terminal/text.ts';
 
 function wholeNumber(least: number): (text: string) => number {
   return (text) => {
@@ -26,7 +27,7 @@ function lazily<Arguments extends unknown[]>(
   };
 }
 
-const packOption = new Option('--pack <dir>', 'model pack: a folder, or hf://OWNER/NAME@COMMIT');
+const packOption = new Option('--pack <dir>', 'model pack: a folder, or hf://OWNER/NAME@COMMIT (default: HILUM_PACK)');
 const threadsOption = new Option('--threads <n>', 'the most cores to use (default: all)').argParser(wholeNumber(1));
 
 const program = new Command('hilum')
@@ -150,7 +151,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
-    process.stderr.write(`hilum: ${messageOf(error)}\n`);
+    process.stderr.write(`hilum: ${messageOf(error).replace(/[^\n]+/g, printable)}\n`);
     process.exitCode = error instanceof UsageError ? 2 : 1;
   }
 }

@@ -43,13 +43,16 @@ function entries({ manifest, observations }: Cohort): Entry[] {
       kind,
       name,
       method: several ? method : undefined,
-      scoresOf: ({ outputs }) => unconditional(averageEnsemble(outputs.filter(includes), method, manifest.findings), manifest),
+      scoresOf: ({ outputs }) =>
+        unconditional(averageEnsemble(outputs.filter(includes), method, manifest.findings), manifest),
     }));
   };
   const families = [...new Set(classifiers.map(({ family }) => family))];
   const stacked: Entry = { kind: 'ensemble', name: 'all', method: 'stacked', scoresOf: ({ scores }) => scores };
   return [
-    ...classifiers.map(classifierName).flatMap((name) => averaged('classifier', name, [], (output) => classifierName(output) === name)),
+    ...classifiers
+      .map(classifierName)
+      .flatMap((name) => averaged('classifier', name, [], (output) => classifierName(output) === name)),
     ...manifest.members.flatMap(({ name }) => averaged('member', name, ['simple'], ({ member }) => member === name)),
     ...families.flatMap((name) => averaged('family', name, AVERAGINGS, ({ family }) => family === name)),
     ...averaged('ensemble', 'all', AVERAGINGS, () => true),

@@ -93,8 +93,8 @@ function notesOf(table: LabelTable, splits: string[], { findings }: Measures, po
   return [
     others.length > 0 &&
       `The table's other splits were left out: ${others.map(quoted).join(', ')}. Choose with --split.`,
-    (splits.length === 0 || splits.includes('')) &&
-      'Training and calibration learn from rows with no split. If this pack was fitted to them, the figures flatter it.',
+    splits.some((split) => !isTestSplit(split) && !isTrainingSplit(split) && !isTuningSplit(split)) &&
+      'These rows are in no test split, so calibration may use them. If this pack was fitted to them, the figures flatter it.',
     ...table.notes,
     uncertain > 0 &&
       `Uncertain labels, on ${uncertain} of the images, were ${policy === 'ignore' ? 'left out' : `counted as ${policy}`}.`,

@@ -63,7 +63,7 @@ export function patientOf(sheet: LabelSheet, row: SheetRow): string {
 }
 
 export function splitOf(sheet: LabelSheet, row: SheetRow): string {
-  return sheet.cell(row, 'split').toLowerCase();
+  return sheet.cell(row, 'split').normalize('NFKC').toLowerCase();
 }
 
 function sourceOf(sheet: LabelSheet, row: SheetRow, path: string | undefined): LabelRow['source'] {
@@ -71,7 +71,10 @@ function sourceOf(sheet: LabelSheet, row: SheetRow, path: string | undefined): L
   if (views.some((view) => /^(lat|lateral|ll|rl)$/.test(keyOf(view)))) {
     return refused({ code: 'lateral-view', message: 'The table says that this is a lateral view.' });
   }
-  return path ?? refused({ code: 'unreadable-file', message: `The file on line ${row.line} was not found.` });
+  return (
+    path ??
+    refused({ code: 'unreadable-file', message: `No file, or more than one, has the name on line ${row.line}.` })
+  );
 }
 
 /** All that a row says besides its labels. */

@@ -148,13 +148,20 @@ test('takes a table with no labels, and counts a repeated row once', async () =>
   const { findings, rows, notes } = await read('name,class\na.png,frontal\na.png,frontal\n');
   expect(findings).toEqual([]);
   expect(rows).toMatchObject([{ patient: 'a.png', extra: { class: 'frontal' } }]);
-  expect(notes).toEqual([expect.stringContaining('counted once: 1')]);
+  expect(notes).toEqual([expect.stringContaining('patient of its own: 1'), expect.stringContaining('counted once: 1')]);
 });
 
 test('says when a row has no label at all, and when a patient is in two splits', async () => {
   const table = 'name,labels,split,patient\na.png,,test,1\nb.png,Mass,train,1\nc.png,Mass,test,2\n';
   const { notes } = await read(table, { split: 'test' });
   expect(notes).toEqual([expect.stringContaining('no finding: 1'), expect.stringMatching(/another split.*: 1/)]);
+});
+
+test.each([
+  ['name,patient,labels,Effusion\na.png,1,Pleural Thickening,1\n', '"Effusion"'],
+  ['name,patient,Effusion,Uncertain\na.png,1,0,Effusion\n', '"Uncertain"'],
+])('says which labels of %j it did not read', async (table, column) => {
+  expect((await read(table, { findings: FINDINGS })).notes).toEqual([expect.stringContaining(`not read: ${column}.`)]);
 });
 
 test('leaves out a column whose heading means something else here', async () => {

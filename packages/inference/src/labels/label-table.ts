@@ -3,7 +3,7 @@ import { locateImages } from './image-files.ts';
 import { columnMarks, listedMarks, type Label, type Marks } from './marks.ts';
 import { detailsOf, HEADINGS, patientOf, splitOf, type LabelRow, type LabelSheet } from './label-row.ts';
 import { quoted, readSheet, type SheetRow } from './sheet.ts';
-import { checkSpelling, meansNoFinding, PUBLIC_FINDINGS } from './spelling.ts';
+import { checkSpelling, isPublicFinding, meansNoFinding, PUBLIC_FINDINGS } from './spelling.ts';
 
 type Wanted = readonly Pick<FindingSpec, 'name' | 'parent'>[];
 
@@ -85,6 +85,15 @@ function countShared(sheet: LabelSheet, rows: readonly LabelRow[]): number {
   return new Set(shared).size;
 }
 
+/** Headings of the table's other form, which lists findings where this one gives each a column, or the reverse. */
+function unreadLabelColumns(sheet: LabelSheet, marks: Marks, known: ReadonlySet<string>): string[] {
+  return sheet.header.cells.filter(
+    (heading, column) =>
+      !marks.columns.includes(column) &&
+      (column === sheet.columns.uncertain || known.has(findingKey(heading)) || isPublicFinding(heading)),
+  );
+}
+
 /** Reads Hilum's, ChestX-ray14's and CheXpert's label tables, and finds their images. */
 export async function readLabelTable(path: string, options: TableOptions = {}): Promise<LabelTable> {
   const sheet = await readSheet(path, HEADINGS, options.ignore);
@@ -110,13 +119,19 @@ export async function readLabelTable(path: string, options: TableOptions = {}): 
 
   const wantedKeys = new Set(wanted.map(({ name }) => findingKey(name)));
   const unused = named.filter(({ name }) => !wantedKeys.has(findingKey(name))).map(({ name }) => quoted(name));
+  const unread = unreadLabelColumns(sheet, marks, wantedKeys).filter((heading) => !ignored.has(findingKey(heading)));
   const repeats = sheet.rows.length - distinct.length;
   const isBlank = ({ cells }: SheetRow): boolean => marks.columns.every((column) => !cells[column]);
   const blanks = named.length === 0 ? 0 : kept.filter((index) => isBlank(sheet.rows[index]!)).length;
+  const unknownPatients = rows.filter(({ name, patient }) => patient === name).length;
   const shared = countShared(sheet, rows);
   const notes = [
     unused.length > 0 && `Labels that are not among the findings in use were left out: ${unused.join(', ')}.`,
+    unread.length > 0 &&
+      `A table either lists findings or gives each a column, so these columns were not read: ${unread.map(quoted).join(', ')}.`,
     blanks > 0 && `Rows with no label at all were read as having no finding: ${blanks}. Write ? for "not labelled".`,
+    unknownPatients > 0 &&
+      `Images with no patient, each of which counts as a patient of its own: ${unknownPatients}. If patients repeat, add a "patient" column.`,
     shared > 0 && `Patients who are also in another split, which flatters any figure: ${shared}.`,
     repeats > 0 && `Rows that repeat an earlier row were counted once: ${repeats}.`,
   ].filter((note) => note !== false);
