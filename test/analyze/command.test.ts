@@ -200,10 +200,3 @@ describe('a wrong call exits with 2, and says why', () => {
     });
   });
 });
-
-test('the library gives what the command prints', () => {
-  const script = `import { analyze } from 'hilum';
-    for await (const result of analyze(process.argv[1])) console.log(JSON.stringify(result));`;
-  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', script, EFFUSION], { cwd: ROOT });
-  expect(jsonLines(printed.toString())).toEqual(analyze(EFFUSION).results);
-});

@@ -2,7 +2,7 @@ export { analyseStoredImage, earlierResult, type StoredImageOptions } from './ar
 export { sha256 } from './digest.ts';
 export { readBytes, type Input } from './input/input.ts';
 export { installedPath } from './installation.ts';
-export { loadPack, type Pack } from './pack/pack.ts';
+export { checkRules, loadPack, type Pack } from './pack/pack.ts';
 export { AnalysisPool, type PoolOptions } from './pool/analysis-pool.ts';
 export { inOrder } from './pool/in-order.ts';
 export type * from './pool/tasks.ts';

@@ -1,33 +1,10 @@
-import { refusedBy, UsageError, type Analysis, type Refused, type TriageRule } from '@hilum/core';
-import type { DicomWebOptions } from '@hilum/dicom';
-import { AnalysisPool, inOrder, type DeviceChoice, type Products } from '@hilum/inference';
+import { refusedBy, UsageError, type Analysis, type Refused } from '@hilum/core';
+import { AnalysisPool, checkRules, inOrder, loadPack, type Products } from '@hilum/inference';
 import { fileJobs, OVERLAY_SUFFIX } from './files.ts';
 import type { Job } from './job.ts';
+import { checkCall, isUrl, type AnalyzeOptions } from './options.ts';
 import { OutFolder } from './out-folder.ts';
 import { Study } from './study.ts';
-
-export interface AnalyzeOptions {
-  /** A folder for the DICOM reports. Without it, no file is written. */
-  out?: string;
-  /** With `out`, also write a PNG of each image with its findings. */
-  overlay?: boolean;
-  /** Send the reports on a study's images back to its archive. */
-  store?: boolean;
-  /** Credentials and limits, for the studies under this archive's `baseUrl` alone. */
-  archive?: DicomWebOptions;
-  /** A folder, or `hf://OWNER/NAME@COMMIT`. */
-  pack?: string;
-  /** The most cores to use. */
-  threads?: number;
-  /** Where the CNNs run. The default is `cpu`. */
-  device?: DeviceChoice;
-  /** Younger patients are skipped. The default is 16. */
-  minAge?: number;
-  /** Which findings raise the priority, in place of the default rules. */
-  rules?: readonly TriageRule[];
-  /** Told how many results there will be, before the first. */
-  onStart?: (total: number) => void;
-}
 
 export interface AnalysedFile extends Analysis {
   file: string;
@@ -40,10 +17,6 @@ export interface AnalysedFile extends Analysis {
 }
 
 export type FileResult = AnalysedFile | (Refused & { file: string });
-
-export function isUrl(path: string): boolean {
-  return /^https?:\/\//i.test(path);
-}
 
 async function resultOf(job: Job, pool: AnalysisPool, products: Products, folder?: OutFolder): Promise<FileResult> {
   const { file } = job;
@@ -70,9 +43,8 @@ export async function* analyze(
   options: AnalyzeOptions = {},
 ): AsyncGenerator<FileResult> {
   const paths = [input].flat();
-  const { out, overlay = false, store = false, archive, pack, threads, device, rules, minAge: minAgeYears } = options;
-  if (overlay && out === undefined) throw new UsageError('--overlay needs --out, the folder to write to.');
-  if (store && !paths.every(isUrl)) throw new UsageError("--store works on a study's DICOMweb URL, and not on files.");
+  checkCall(paths, options);
+  const { out, overlay = false, store = false, archive, threads, device, rules, minAge: minAgeYears } = options;
 
   const sources = paths.map((path) => (isUrl(path) ? new Study(path, { store, archive, minAgeYears }) : path));
   let pool: AnalysisPool | undefined;
@@ -82,6 +54,8 @@ export async function* analyze(
     const jobs = found.flat();
     if (jobs.length === 0) throw new UsageError(`There are no files in ${paths.join(', ')}.`);
 
+    const pack = await loadPack(options.pack);
+    checkRules(pack, rules, 'the priority rules');
     const opened = (pool = await AnalysisPool.open({ pack, threads, device, rules, minAgeYears }));
     const folder = out === undefined ? undefined : new OutFolder(out);
     const products = (): Products => ({ overlay, report: folder || store ? { createdAt: new Date() } : undefined });

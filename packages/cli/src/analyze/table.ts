@@ -1,6 +1,6 @@
 import { byImportance, comparePriority, DEFAULT_RULES, findingLabel, PRIORITIES, priorityOf } from '@hilum/core';
-import { probabilityLabel, RESEARCH_NOTICE, spreadLabel, type Finding } from '@hilum/core';
-import { columns, printable, styled } from '../terminal/text.ts';
+import { probabilityLabel, RESEARCH_NOTICE, spreadLabel, type Finding, type TriageRule } from '@hilum/core';
+import { headed, printable, styled } from '../terminal/text.ts';
 import type { AnalysedFile, FileResult } from './analyze.ts';
 
 const COLOURS = { critical: 'red', urgent: 'yellow', routine: 'reset', failed: 'red', skipped: 'dim' } as const;
@@ -18,8 +18,8 @@ function nameOf({ name }: Finding): string {
   return printable(findingLabel(name));
 }
 
-function summaryOf({ findings, unfamiliar, correction }: AnalysedFile): string {
-  const flagged = byImportance(findings).filter(({ call }) => call !== 'absent');
+function summaryOf({ findings, unfamiliar, correction }: AnalysedFile, rules: readonly TriageRule[]): string {
+  const flagged = byImportance(findings, rules).filter(({ call }) => call !== 'absent');
   const listed = flagged
     .slice(0, MOST_LISTED)
     .map(
@@ -35,7 +35,7 @@ function summaryOf({ findings, unfamiliar, correction }: AnalysedFile): string {
   ].join('; ');
 }
 
-export function rowOf(result: FileResult): Row {
+export function rowOf(result: FileResult, rules = DEFAULT_RULES): Row {
   const file = printable(result.file);
   if (result.status !== 'analysed') {
     const { status, reason } = result;
@@ -43,22 +43,18 @@ export function rowOf(result: FileResult): Row {
     return { standing: status, weight: 0, cells };
   }
   const { priority, uncertain, findings } = result;
-  const behind = findings.filter((finding) => comparePriority(priorityOf(finding, DEFAULT_RULES), priority) === 0);
+  const behind = findings.filter((finding) => comparePriority(priorityOf(finding, rules), priority) === 0);
   const doubtFirst = priority === 'routine' && uncertain ? 1 : 0;
   return {
     standing: priority,
     weight: doubtFirst + Math.max(0, ...behind.map(({ probability }) => probability)),
-    cells: [styled(COLOURS[priority], priority + (uncertain ? '?' : '')), file, summaryOf(result)],
+    cells: [styled(COLOURS[priority], priority + (uncertain ? '?' : '')), file, summaryOf(result, rules)],
   };
 }
 
-function headed(headings: string[], rows: string[][]): string {
-  return columns([headings.map((heading) => styled('bold', heading)), ...rows]);
-}
-
 /** Every finding of one image. */
-export function findingsTable({ findings }: AnalysedFile): string {
-  const rows = byImportance(findings).map((finding) => {
+export function findingsTable({ findings }: AnalysedFile, rules = DEFAULT_RULES): string {
+  const rows = byImportance(findings, rules).map((finding) => {
     const { call, probability, std, band, region } = finding;
     const cells = [
       nameOf(finding),

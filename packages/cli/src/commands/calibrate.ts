@@ -4,7 +4,8 @@ import { calibratePack, type Calibration, type CalibrationOptions } from '@hilum
 import { percent, type ThresholdPolicy } from '@hilum/inference/calibration';
 import { describeOmission, numberOf } from '@hilum/inference/labels';
 import { progressBar } from '../terminal/progress.ts';
-import { columns, printable, styled } from '../terminal/text.ts';
+import { headed, printable } from '../terminal/text.ts';
+import { siteOptions } from './site.ts';
 
 interface Options extends Omit<CalibrationOptions, 'policy' | 'floor' | 'band' | 'progress'> {
   pack?: string;
@@ -60,7 +61,7 @@ function findingsTable({ manifest, calls }: Calibration): string {
       percent(fitted.precision),
     ];
   });
-  return columns([headings.map((heading) => styled('bold', heading)), ...rows]);
+  return headed(headings, rows);
 }
 
 export async function calibrateCommand(path: string, { pack, threads, threshold, ...options }: Options): Promise<void> {
@@ -71,7 +72,7 @@ export async function calibrateCommand(path: string, { pack, threads, threshold,
   // A floor would break the promise of a sensitivity or an alert rate.
   const floor = shareOf(options.floor ?? (policy.kind === 'f-score' ? '10%' : '0'));
   if (!(floor >= 0 && floor < 1)) throw new UsageError('--floor takes a probability under 100%, such as 10% or 0.1.');
-  const pool = await AnalysisPool.open({ pack, threads });
+  const pool = await AnalysisPool.open({ pack: pack ?? (await siteOptions()).pack, threads });
   const calibration = await calibratePack(pool, path, {
     ...options,
     policy,

@@ -4,7 +4,8 @@ import { evaluatePack, headline, reportPage, sectionsOf } from '@hilum/inference
 import type { Evaluation, EvaluationOptions, Section } from '@hilum/inference/evaluation';
 import { OutFolder } from '../analyze/out-folder.ts';
 import { progressBar } from '../terminal/progress.ts';
-import { columns, printable, styled } from '../terminal/text.ts';
+import { headed, printable, styled } from '../terminal/text.ts';
+import { siteOptions } from './site.ts';
 
 interface Options extends Omit<EvaluationOptions, 'progress'> {
   json?: boolean;
@@ -12,11 +13,9 @@ interface Options extends Omit<EvaluationOptions, 'progress'> {
 }
 
 function sectionText({ title, table, remarks }: Section): string {
-  const rows = table.map((row, index) =>
-    row.map((cell) => (index === 0 ? styled('bold', printable(cell)) : printable(cell))),
-  );
+  const [headings = [], ...rows] = table.map((row) => row.map(printable));
   const lines = remarks.map((remark) => styled('dim', printable(remark)));
-  return [styled(['bold', 'underline'], title.toUpperCase()), columns(rows), ...lines].join('\n');
+  return [styled(['bold', 'underline'], title.toUpperCase()), headed(headings, rows), ...lines].join('\n');
 }
 
 /** The findings come last, where a long output leaves them in view. */
@@ -36,7 +35,8 @@ export async function evaluateCommand(path: string, { json, report, ...options }
     throw new UsageError('--report names the page to write: FILE.html.');
   // Opened first, so that a folder that cannot be written to costs no long run.
   const folder = report === undefined ? undefined : new OutFolder(dirname(report));
-  const evaluation = await evaluatePack(path, { ...options, progress: progressBar });
+  const pack = options.pack ?? (await siteOptions()).pack;
+  const evaluation = await evaluatePack(path, { ...options, pack, progress: progressBar });
   if (evaluation.images.omitted.some(({ status }) => status === 'failed')) process.exitCode = 1;
   console.log(json ? JSON.stringify(evaluation) : evaluationText(evaluation));
   if (json) for (const warning of evaluation.warnings) console.error(`hilum: ${printable(warning)}`);

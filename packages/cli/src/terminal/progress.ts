@@ -1,13 +1,9 @@
-export interface Progress {
-  advance: () => void;
-  /** Removes the bar. */
-  stop: () => void;
-}
+import type { Progress } from '@hilum/inference/labels';
 
 const SHOWN_AFTER_MS = 1000;
 
 /** A bar on standard error, which appears only on a terminal and only once the run has proved long. */
-export function progressBar(total: number): Progress {
+export function progressBar(total: number): ReturnType<Progress> {
   let done = 0;
   let stopped = false;
   let bar: { update: (value: number) => void; stop: () => void } | undefined;

@@ -9,6 +9,10 @@ export function styled(style: Parameters<typeof styleText>[0], text: string): st
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
+export function headed(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  return columns([headings.map((heading) => styled('bold', heading)), ...rows]);
+}
+
 /** Lines up the cells of each row. The last column is left ragged. */
 export function columns(rows: readonly (readonly string[])[]): string {
   const lengthOf = (cell: string): number => stripVTControlCharacters(cell).length;

@@ -10,16 +10,23 @@ const LOCATION = /^hf:\/\/(\w[\w.-]*\/\w[\w.-]*)@([0-9a-f]{40})$/;
 const DEADLINE_MS = 10 * 60_000;
 
 async function download(repository: string, commit: string, file: string, folder: string): Promise<void> {
-  const { HF_ENDPOINT = 'https://huggingface.co', HF_TOKEN } = process.env;
+  const { HF_ENDPOINT, HF_TOKEN } = process.env;
+  const hub = (HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
   try {
-    const response = await fetch(`${HF_ENDPOINT}/${repository}/resolve/${commit}/${file}`, {
+    const response = await fetch(`${hub}/${repository}/resolve/${commit}/${file}`, {
       headers: HF_TOKEN ? { authorization: `Bearer ${HF_TOKEN}` } : {},
       signal: AbortSignal.timeout(DEADLINE_MS),
     });
+    // The hub gives one answer for a private repository and for one that does not exist.
+    if ([401, 403, 404].includes(response.status)) {
+      throw new Error(
+        `the hub answered ${response.status}. Check the name and the commit, and that HF_TOKEN may read it.`,
+      );
+    }
     if (!response.ok || !response.body) throw new Error(`the hub answered ${response.status}`);
     await pipeline(response.body, createWriteStream(join(folder, file)));
   } catch (error) {
-    throw new UsageError(`Could not download ${file} of ${repository}: ${messageOf(error)}`);
+    throw new UsageError(`Could not download ${file} of ${repository}: ${messageOf((error as Error).cause ?? error)}`);
   }
 }
 
@@ -31,7 +38,7 @@ export async function downloadPack(location: string): Promise<string> {
       'Name a hub pack as hf://OWNER/NAME@COMMIT, with all 40 digits: a branch or a tag can change.',
     );
   }
-  const folder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'hilum/packs', repository, commit);
+  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hilum/packs', repository, commit);
   if (existsSync(folder)) return folder;
 
   await mkdir(dirname(folder), { recursive: true });

@@ -47,9 +47,9 @@ describe('from a hub', () => {
       response.end(damaged && request.url.endsWith('.onnx') ? bytes.subarray(1) : bytes);
     }).listen(0, '127.0.0.1');
     await once(hub, 'listening');
-    Object.assign(process.env, { HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, XDG_CACHE_HOME: scratch });
+    Object.assign(process.env, { HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}/`, XDG_CACHE_HOME: scratch });
   });
-  afterAll(() => once(hub.close(), 'close'));
+  afterAll(() => hub.close());
 
   test('a damaged download is not kept, and a whole one is fetched once', async () => {
     damaged = true;
@@ -63,6 +63,11 @@ describe('from a hub', () => {
 
   test('the revision must be a commit that exists', async () => {
     await expect(loadPack('hf://site/pack@main')).rejects.toThrow('all 40 digits');
-    await expect(loadPack(`hf://site/pack@${'b'.repeat(40)}`)).rejects.toThrow('404');
+    await expect(loadPack(`hf://site/pack@${'b'.repeat(40)}`)).rejects.toThrow(/404.*HF_TOKEN/);
+  });
+
+  test('a hub that is down is named as the cause', async () => {
+    await once(hub.close(), 'close');
+    await expect(loadPack(`hf://site/other@${commit}`)).rejects.toThrow('ECONNREFUSED');
   });
 });

@@ -1,6 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { filesOf, manifestSchema, messageOf, UsageError, type Manifest } from '@hilum/core';
+import {
+  filesOf,
+  findingKey,
+  manifestSchema,
+  messageOf,
+  UsageError,
+  type Manifest,
+  type TriageRule,
+} from '@hilum/core';
 import * as z from 'zod';
 import { sha256 } from '../digest.ts';
 import { installedPath } from '../installation.ts';
@@ -37,6 +45,15 @@ export async function verifyPack({ folder, manifest }: Omit<Pack, 'digest'>): Pr
     if (sha256(await readPackFile(folder, file)) !== manifest.checksums[file]) {
       throw new UsageError(`${join(folder, file)} does not match its checksum. Copy or download the pack again.`);
     }
+  }
+}
+
+/** A rule for a misspelt finding would never fire, and nobody would know. `source` is what the user calls the rules. */
+export function checkRules({ manifest }: Pack, rules: readonly TriageRule[] | undefined, source: string): void {
+  const names = manifest.findings.map(({ name }) => name);
+  const stray = rules?.findIndex(({ finding }) => !names.map(findingKey).includes(findingKey(finding))) ?? -1;
+  if (stray >= 0) {
+    throw new UsageError(`Rule ${stray + 1} of ${source} names no finding of the pack, which has ${names.join(', ')}.`);
   }
 }
 
