@@ -36,8 +36,8 @@ export interface Call<Input = undefined> {
 }
 
 const SPEC = 'hilum:endpoint';
-/** Senders such as `curl -d` and Orthanc's Lua label JSON as a form. */
-const readJson = express.json({ limit: '64kb', type: () => true });
+/** Senders such as `curl -d` and Orthanc's Lua label JSON as a form, and Java's as Latin-1, which `express.json` refuses. */
+const readText = express.text({ limit: '64kb', type: () => true });
 
 export function Endpoint(spec: EndpointSpec): MethodDecorator {
   return applyDecorators(
@@ -56,7 +56,7 @@ export const Checked = createParamDecorator(
   (_: unknown, execution) => execution.switchToHttp().getResponse<Response>().locals,
 );
 
-export function readBody(parser: typeof readJson, request: Request): Promise<unknown> {
+export function readBody(parser: typeof readText, request: Request): Promise<unknown> {
   return new Promise((resolve, reject) => {
     // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Express's request is Node's
     parser(request, request.res!, (error?: Error) => {
@@ -64,6 +64,15 @@ export function readBody(parser: typeof readJson, request: Request): Promise<unk
       else resolve(request.body);
     });
   });
+}
+
+async function readJson(request: Request): Promise<unknown> {
+  const text = (await readBody(readText, request)) as string | undefined;
+  try {
+    return text ? JSON.parse(text) : {};
+  } catch {
+    throw new ApiError(400, 'The body must be JSON.');
+  }
 }
 
 function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): T {
@@ -90,7 +99,7 @@ export class EndpointGuard implements CanActivate {
       input =
         spec.method === 'GET'
           ? parsed(spec.input, query, 'query')
-          : parsed(spec.input, await readBody(readJson, request), 'body');
+          : parsed(spec.input, await readJson(request), 'body');
     }
     Object.assign(request.res!.locals, { user, input, studyUid, request } satisfies Call<unknown>);
     return true;

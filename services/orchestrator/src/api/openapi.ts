@@ -4,8 +4,13 @@ import * as z from 'zod';
 import packageJson from '../../package.json' with { type: 'json' };
 import { specOf, type EndpointSpec } from './endpoint.ts';
 
+/** Python's regular expressions lack `\p{…}`, so a client or validator made from such a pattern would not load. */
+function dropUnportablePattern({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (/\\p\{/i.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern;
+}
+
 function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
-  return { ...z.toJSONSchema(schema, { io }), $schema: undefined };
+  return { ...z.toJSONSchema(schema, { io, override: dropUnportablePattern }), $schema: undefined };
 }
 
 function content(type: string, schema: z.ZodType | undefined, io: 'input' | 'output'): object {

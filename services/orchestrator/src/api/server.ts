@@ -12,7 +12,7 @@ import { allowedOrigins, isForwarded, sameOriginOnly, thisMachineOnly } from '..
 import { Context } from '../context.ts';
 import { StudiesController } from '../studies/studies.controller.ts';
 import { UploadsController } from '../studies/uploads.controller.ts';
-import { archiveProxy, guardArchive } from '../viewer/archive-route.ts';
+import { archiveProxy, guardArchive, readOnly } from '../viewer/archive-route.ts';
 import { viewerPages } from '../viewer/pages.ts';
 import { WorklistController } from '../worklist/worklist.controller.ts';
 import { EMBEDDED_ARCHIVE, type EmbeddedArchive } from './embedded-archive.ts';
@@ -84,13 +84,14 @@ export async function createApi(
     next(isForwarded(request) ? new ApiError(404, 'Metrics are not served through a proxy.') : undefined);
   });
   app.use(operationsHandler(runtime), measured(context));
+  const guard = guardArchive(access, audit);
   app.use(
     '/dicom-web',
-    guardArchive(access, audit),
-    'site' in archive ? archiveProxy(archive.site) : archive.embedded.dicomWeb,
+    'site' in archive ? [readOnly, guard, archiveProxy(archive.site)] : [guard, archive.embedded.dicomWeb],
   );
   app.use('/auth', access.routes());
-  app.get('/api/openapi.json', (_request, response) => void response.json(openApiOf(controllers)));
+  let openApi: object | undefined;
+  app.get('/api/openapi.json', (_request, response) => void response.json((openApi ??= openApiOf(controllers))));
   app.use(viewerPages(viewer, access));
 
   const providers = [

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import { DicomWebError, type DicomWebClient } from '@hilum/dicom';
-import type { RequestHandler, Response } from 'express';
+import type { Request, RequestHandler, Response } from 'express';
 import pLimit from 'p-limit';
 import { HILUM, type Access } from '../access/access.ts';
 import type { AuditTrail } from '../access/audit.ts';
@@ -19,13 +19,22 @@ const VIEWER_PATHS = [
 const IMAGES_AT_ONCE = 16;
 const STALLED_READER_MS = 30_000;
 
+function segmentsOf({ path }: Request): string[] {
+  return path.split('/').filter(Boolean).map(unescape);
+}
+
+/** Goes before the guard, which would record images as stored. */
+export const readOnly: RequestHandler = ({ method }, _response, next) => {
+  next(method === 'GET' ? undefined : new ApiError(405, "The site's archive can only be read here."));
+};
+
 /** Lets readers look and senders store, and records which studies each has seen. */
 export function guardArchive(access: Access, audit: AuditTrail): RequestHandler {
   return async (request, _response, next) => {
     const storing = request.method === 'POST';
     const user = await access.require(request, 'reader', ...(storing ? (['sender'] as const) : []));
     if (user !== HILUM) {
-      const [level, uid = ''] = request.path.split('/').filter(Boolean).map(unescape);
+      const [level, uid = ''] = segmentsOf(request);
       const studyUid = level === 'studies' && isUid(uid) ? uid : undefined;
       const looking = studyUid ? 'viewed-images' : 'searched-archive';
       await audit.saw({ action: storing ? 'stored-images' : looking, user, studyUid });
@@ -59,8 +68,7 @@ async function relay(archive: DicomWebClient, target: string, response: Response
 export function archiveProxy(archive: DicomWebClient): RequestHandler {
   const inTurn = pLimit(IMAGES_AT_ONCE);
   return async (request, response) => {
-    if (request.method !== 'GET') throw new ApiError(405, "The site's archive can only be read here.");
-    const segments = request.path.split('/').filter(Boolean).map(unescape);
+    const segments = segmentsOf(request);
     if (!segments.every(isUid) || !VIEWER_PATHS.some((path) => path.test(`/${segments.join('/')}`))) {
       throw new ApiError(404, 'Only searches, metadata and single instances are passed on to the archive.');
     }
