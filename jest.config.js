@@ -10,6 +10,8 @@ const ESM_ONLY = [
   '@seriousme',
   'is-plain-obj',
   'jose',
+  'openid-client',
+  'oauth4webapi',
   'oauth2-mock-server',
 ];
 

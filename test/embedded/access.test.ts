@@ -4,6 +4,7 @@ import { freePorts } from '../../scripts/servers/server.js';
 import { launchChromium } from '../browser/support/browser.ts';
 import { startProvider } from '../support/identity-provider.ts';
 import { describeWith, scratchFolder } from '../support/outside.ts';
+import { until } from '../support/runtime.ts';
 import { sample, startService } from './service.ts';
 
 const folder = scratchFolder();
@@ -79,6 +80,19 @@ test('a token must be current, for us, from our provider, and carry a role', asy
   expect(await Promise.all(invalid.map(statusWith))).toEqual(invalid.map(() => 401));
 });
 
+test('a token that is refused is told why', async () => {
+  const { json, headers } = await service.call('/api/worklist', { key: await token({ aud: 'account' }) });
+  expect([json.detail, headers['www-authenticate']]).toEqual([
+    expect.stringContaining('HILUM_OIDC_AUDIENCE'),
+    'Bearer realm="Hilum"',
+  ]);
+});
+
+test('a token may list hundreds of groups', async () => {
+  const groups = Array.from({ length: 600 }, () => crypto.randomUUID());
+  expect((await service.call('/api/worklist', { key: await token({ groups }) })).status).toBe(200);
+});
+
 test('an allowed origin may call with a token, and never with a cookie', async () => {
   const headers = { origin: VIEWER_ORIGIN, 'sec-fetch-site': 'cross-site' };
   const allowed = await service.call('/api/worklist', { headers, key: await token() });
@@ -108,18 +122,70 @@ test('the audit trail says who saw and changed a study', async () => {
   expect(service.output.stderr).not.toMatch(new RegExp([admin, reader, sender].join('|')));
 });
 
-test('a sign-in returns only to a page of ours, and only in the browser that began it', async () => {
-  const begun = await service.call(`/auth/sign-in?return=${encodeURIComponent('//other.example/')}`);
-  const answer = await fetch(begun.headers.location, { redirect: 'manual' });
-  const callback = answer.headers.get('location').replace(service.url, '');
-  expect((await service.call(callback)).status).toBe(400);
+describe('a sign-in', () => {
+  /** Follows Hilum's redirect to the provider, which signs in whoever asks. */
+  async function atProvider({ headers }) {
+    const answer = await fetch(headers.location, { redirect: 'manual' });
+    const callback = answer.headers.get('location').replace(service.url, '');
+    return { callback, headers: { cookie: headers['set-cookie'][0].split(';')[0] } };
+  }
+  const finishAs = (claims, { callback, headers }) => {
+    provider.service.once('beforeTokenSigning', ({ payload }) => Object.assign(payload, claims));
+    return service.call(callback, { headers });
+  };
+  const begin = async (query = '') => atProvider(await service.call(`/auth/sign-in${query}`));
 
-  provider.service.once('beforeTokenSigning', ({ payload }) => Object.assign(payload, READER));
-  const cookie = begun.headers['set-cookie'][0].split(';')[0];
-  expect(await service.call(callback, { headers: { cookie } })).toMatchObject({
-    status: 303,
-    headers: { location: '/' },
+  test('returns only to a page of ours', async () => {
+    const finished = await finishAs(READER, await begin(`?return=${encodeURIComponent('//other.example/')}`));
+    expect(finished).toMatchObject({ status: 303, headers: { location: '/' } });
   });
+
+  test('that this browser has no record of starts afresh, once', async () => {
+    const restarted = await service.call((await begin()).callback);
+    expect(restarted.headers['set-cookie'].join()).not.toContain('hilum-session');
+    const second = await atProvider(restarted);
+    expect((await service.call(second.callback)).json).toMatchObject({
+      status: 400,
+      detail: expect.stringContaining('cookies are blocked'),
+    });
+    expect((await finishAs(READER, second)).headers['set-cookie'].join()).toContain('hilum-session');
+  });
+
+  test.each([
+    [{}, 'no claim by the name in HILUM_OIDC_ROLES_CLAIM'],
+    [{ realm_access: { roles: ['other'] } }, 'HILUM_OIDC_READER_ROLES'],
+    [{ _claim_names: { realm_access: { roles: 'src1' } } }, 'more groups'],
+  ])('with the claims %j is refused with the cause, and lets another account try', async (claims, cause) => {
+    const { status, json, headers } = await finishAs(claims, await begin());
+    expect([status, json.detail]).toEqual([403, expect.stringContaining(cause)]);
+    expect(headers['set-cookie'].join()).toContain('hilum-signed-out');
+  });
+
+  test("that the provider turns down logs the provider's error code", async () => {
+    const { callback, headers } = await begin();
+    provider.service.once('beforeResponse', (reply) => {
+      Object.assign(reply, { statusCode: 400, body: { error: 'invalid_client' } });
+    });
+    expect((await service.call(callback, { headers })).status).toBe(502);
+    await until('the log', () => service.output.stderr.includes('invalid_client'));
+  });
+
+  test("ends the provider's session too, where a person signs out", async () => {
+    const { headers } = await service.call('/auth/sign-out', { method: 'POST', headers: { accept: 'text/html' } });
+    expect(headers.location).toBe(`${provider.issuer.url}/endsession?client_id=hilum`);
+  });
+});
+
+test('JSON is read in the character set that its sender names', async () => {
+  const headers = { 'content-type': 'application/json; charset=ISO-8859-1' };
+  const search = (text) =>
+    service.call('/api/worklist/search', { key: reader, headers, body: Buffer.from(text, 'latin1') });
+  expect((await search('{"view": "all", "text": "synthétic"}')).json.rows).toMatchObject([{ studyUid }]);
+  expect((await search('{"text"')).json).toMatchObject({ status: 400, detail: 'The body must be JSON.' });
+});
+
+test("the OpenAPI document has no pattern that only JavaScript's engine reads", async () => {
+  expect((await service.call('/api/openapi.json')).text).not.toMatch(/\\p\{/i);
 });
 
 describeWith(['chromium'], 'in a browser', () => {

@@ -60,7 +60,8 @@ async function serve(
   );
   runtime.probes.ready('database', () => ledger.rows('SELECT 1'));
   const closed = new AbortController();
-  const server = createServer(await createApi(context, options, closed.signal));
+  // A token lists its holder's groups, and a few hundred outgrow Node's 16 kB.
+  const server = createServer({ maxHeaderSize: 2 ** 16 }, await createApi(context, options, closed.signal));
   // Longer than a proxy keeps an idle connection, so that it never reuses one as we close it.
   server.keepAliveTimeout = 75_000;
   const url = await listen(runtime, server, DEFAULT_PORT);

@@ -13,6 +13,8 @@ import { SignIn } from './sign-in.ts';
 /** The embedded set-up's own worker and lister, at its own archive. */
 export const HILUM: User = { id: 'hilum', name: 'Hilum', roles: ['admin'] };
 
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
+
 export function hasAuthentication({ oidcIssuer, adminKeys, readerKeys, serviceKeys }: Settings): boolean {
   return [oidcIssuer, adminKeys, readerKeys, serviceKeys].some((given) => given !== undefined);
 }
@@ -67,6 +69,7 @@ export class Access {
     return this.ways.signIn !== undefined;
   }
 
+  /** Undefined for a caller who has brought no key, token or sign-in. A key or token that is not valid is an error. */
   async userOf(request: Request): Promise<User | undefined> {
     const { local, ownKey, provider, signIn } = this.ways;
     const secret = secretOf(request);
@@ -81,21 +84,18 @@ export class Access {
       ['sender', serviceKeys],
     ] as const;
     const roles = keys.filter(([, known = []]) => secretMatches(secret, known)).map(([role]) => role);
-    if (roles.length === 0) return provider?.userOfToken(secret);
     const mark = digestOf(secret).slice(0, 8);
-    return { id: `key:${mark}`, name: `Key ${mark}`, roles };
+    if (roles.length > 0) return { id: `key:${mark}`, name: `Key ${mark}`, roles };
+    const user =
+      provider && JWT.test(secret) ? await provider.userOfToken(secret) : 'This is not a key that Hilum knows.';
+    if (typeof user === 'string') throw this.unknownCaller(request, user);
+    return user;
   }
 
   /** Any one of the roles will do. */
   async require(request: Request, ...roles: Role[]): Promise<User> {
     const user = await this.userOf(request);
-    if (!user) {
-      request.res?.set(
-        'www-authenticate',
-        this.hasSignIn ? 'Bearer realm="Hilum"' : 'Basic realm="Hilum", Bearer realm="Hilum"',
-      );
-      throw new ApiError(401, 'Sign in, or send a valid token or key as "Authorization: Bearer".');
-    }
+    if (!user) throw this.unknownCaller(request, 'Sign in, or send a token or key as "Authorization: Bearer".');
     if (user.roles.some((role) => role === 'admin' || roles.includes(role))) return user;
     const detail = `This needs the ${roles.join(' or ')} role.`;
     await this.audit.saw({ action: 'refused', user, detail });
@@ -111,5 +111,10 @@ export class Access {
         response.redirect(303, returnPath(request));
       })
     );
+  }
+
+  private unknownCaller(request: Request, detail: string): ApiError {
+    request.res?.set('www-authenticate', `${this.hasSignIn ? '' : 'Basic realm="Hilum", '}Bearer realm="Hilum"`);
+    return new ApiError(401, detail);
   }
 }

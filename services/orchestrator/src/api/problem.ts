@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { messageOf, Refusal, UsageError, type Problem } from '@hilum/core';
 import type { Runtime } from '@hilum/runtime';
-import type { Response } from 'express';
+import type { Request, Response } from 'express';
 
 /** Its message is for the caller. */
 export class ApiError extends Error {
@@ -16,9 +16,10 @@ export class ApiError extends Error {
 
 /** The framework's own messages quote the request, so these stand in for them. */
 const DETAILS: Partial<Record<number, string>> = {
-  400: 'The request is malformed: its body must be JSON, and its path well encoded.',
+  400: 'The request is malformed: its path or its body is not well encoded.',
   404: 'There is nothing at this path. /api/openapi.json lists the API.',
   413: 'The body is too large.',
+  415: "The body's character set or compression is not known. Send it plain, in UTF-8.",
 };
 
 function explained(error: unknown): [status: number, detail: string] {
@@ -29,6 +30,11 @@ function explained(error: unknown): [status: number, detail: string] {
   return status >= 400 && status < 500
     ? [status, DETAILS[status] ?? 'The request cannot be read.']
     : [500, 'Hilum could not answer. Try again; its log says why.'];
+}
+
+/** A browser that is navigating, as against a program. */
+export function wantsPage(request: Request): boolean {
+  return request.accepts(['json', 'html']) === 'html';
 }
 
 export function sendProblem({ log }: Runtime, error: unknown, response: Response): void {
@@ -43,6 +49,6 @@ export function sendProblem({ log }: Runtime, error: unknown, response: Response
   response.removeHeader('content-disposition');
   response.status(status).set('cache-control', 'no-store');
   // A person whose sign-in has failed is shown the reply itself.
-  if (response.req.accepts(['json', 'html']) === 'html') response.type('text').send(detail);
+  if (wantsPage(response.req)) response.type('text').send(detail);
   else response.type('application/problem+json').json(problem);
 }
