@@ -1,4 +1,4 @@
-import { DicomWebClient } from '@hilum/dicom';
+import { DicomWebClient, DicomWebError } from '@hilum/dicom';
 import { loadSettings } from '@hilum/runtime';
 import { serveArchive, smallImage } from '../../../../test/support/archive.ts';
 import { startOrthanc } from '../../../../test/support/orthanc.ts';
@@ -39,8 +39,8 @@ function site(baseUrl, env) {
   };
 }
 
-async function orthancSite(env) {
-  const orthanc = await startOrthanc();
+async function orthancSite(env, configuration) {
+  const orthanc = await startOrthanc(configuration);
   closers.push(orthanc.stop);
   return Object.assign(site(orthanc.dicomWebUrl, env), { orthanc });
 }
@@ -49,6 +49,11 @@ async function embeddedSite(env) {
   const { url, stop } = await serveArchive(folder);
   closers.push(stop);
   return site(url, env);
+}
+
+async function deleteStudy({ orthanc }, uid) {
+  const lookUp = await fetch(`${orthanc.url}/tools/lookup`, { method: 'POST', body: uid });
+  await fetch(orthanc.url + (await lookUp.json())[0].Path, { method: 'DELETE' });
 }
 
 const nextSecond = () => new Promise((resolve) => setTimeout(resolve, 1100));
@@ -110,6 +115,46 @@ function testSearch(open) {
 describe('QIDO polling of the embedded archive', () => testSearch(() => embeddedSite({ HILUM_BRIDGE: 'qido' })));
 describeWith(['Orthanc'], 'QIDO polling of Orthanc', () => testSearch(() => orthancSite({ HILUM_BRIDGE: 'qido' })));
 
+describeWith(['Orthanc'], 'a search of Orthanc', () => {
+  const two = (number) => String(number).padStart(2, '0');
+  const timeOf = (index) => [`07${two(index)}`, `08${two(index)}30.5`, `23${two(index)}59`][index % 3];
+  async function storing(count, configuration) {
+    const archive = await orthancSite({ HILUM_BRIDGE: 'qido' }, configuration);
+    await archive.arrivals();
+    const uids = Array.from({ length: count }, (_, index) => `1.${100 + index}`);
+    for (const [index, uid] of uids.entries()) await archive.store(uid, { StudyTime: timeOf(index) });
+    return { archive, uids };
+  }
+
+  test('loses no study to a cap on its results', async () => {
+    const { archive, uids } = await storing(60, { LimitFindResults: 25 });
+    expect(await archive.arrivals()).toEqual(uids);
+  });
+
+  test('ends where the archive refuses or ignores a range of times', async () => {
+    const { archive, uids } = await storing(25);
+    const start = archive.cursor;
+    const search = archive.client.searchStudies.bind(archive.client);
+    for (const refuses of [true, false]) {
+      const asked = [];
+      archive.cursor = start;
+      archive.client.searchStudies = ({ StudyTime, ...query }) => {
+        if (StudyTime && asked.push(StudyTime) && refuses) throw new DicomWebError('No.', { status: 400 });
+        return search(query);
+      };
+      expect([await archive.arrivals(), asked.length]).toEqual([uids, 2]);
+    }
+  });
+
+  test('sees a study that has been moved to another patient', async () => {
+    const { archive, uids } = await storing(1);
+    await archive.arrivals();
+    await deleteStudy(archive, uids[0]);
+    await archive.store(uids[0], { PatientID: 'Q' });
+    expect(await archive.arrivals()).toEqual(uids);
+  });
+});
+
 describeWith(['Orthanc'], "Orthanc's change feed", () => {
   const open = () => orthancSite({ HILUM_BRIDGE: 'orthanc' });
   testBridge(open);
@@ -125,9 +170,18 @@ describeWith(['Orthanc'], "Orthanc's change feed", () => {
     await archive.store('1.1', { SeriesInstanceUID: '2.2', SOPInstanceUID: '2.2.1', Modality: 'PR' });
     await archive.store('1.2', { SOPInstanceUID: '1.2.1.2', Modality: 'CT' });
     await archive.store('1.3');
-    const lookUp = await fetch(`${archive.orthanc.url}/tools/lookup`, { method: 'POST', body: '1.3' });
-    await fetch(archive.orthanc.url + (await lookUp.json())[0].Path, { method: 'DELETE' });
+    await deleteStudy(archive, '1.3');
     expect(await archive.arrivals()).toEqual([]);
+  });
+
+  test('waits for changes that are committed after later ones', async () => {
+    const archive = await open();
+    await archive.arrivals();
+    for (const uid of ['1.1', '1.2']) await archive.store(uid);
+    const feed = await archive.client.getJson('../changes');
+    const second = feed.Changes.findLastIndex(({ ChangeType }) => ChangeType === 'NewInstance');
+    jest.spyOn(archive.client, 'getJson').mockResolvedValueOnce({ ...feed, Changes: feed.Changes.slice(second) });
+    expect(await archive.arrivals()).toEqual(['1.1', '1.2']);
   });
 
   test('misses nothing that came between the start and the first poll, or just before a crash', async () => {

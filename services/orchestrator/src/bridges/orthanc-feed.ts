@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DicomWebError, selectImage, type DicomWebClient } from '@hilum/dicom';
 import type { Settings } from '@hilum/runtime';
 import * as z from 'zod';
@@ -6,6 +7,7 @@ import type { Arrivals, Bridge } from './bridge.ts';
 const PAGE_SIZE = 200;
 /** On the first poll, how far back to look for what has arrived since this process started. */
 const FIRST_LOOK_BACK = 5000;
+const SLOW_COMMIT_MS = 1000;
 
 /** `Date` is UTC, as 20260302T091500. */
 const changeSchema = z.object({ Seq: z.int(), ChangeType: z.string(), ID: z.string(), Date: z.string() });
@@ -28,6 +30,7 @@ const cursorSchema = z.object({
 });
 
 type Change = z.infer<typeof changeSchema>;
+type Feed = z.infer<typeof feedSchema>;
 type Cursor = z.infer<typeof cursorSchema>;
 
 /** Follows NewInstance, since StableStudy comes a minute late by default, and never if Orthanc restarts meanwhile. */
@@ -49,7 +52,7 @@ export class OrthancFeed implements Bridge {
     if (stored === undefined) return this.startFrom(this.startedAt, FIRST_LOOK_BACK);
     const { seq, date, history } = cursorSchema.parse(JSON.parse(stored));
     // The last change is read again, to see that this is still the same feed.
-    const { Changes, Done, Last } = await this.feed(`since=${Math.max(0, seq - 1)}&limit=${PAGE_SIZE}`);
+    const { Changes, Done, Last } = await this.pageFrom(seq);
     const replaced = Changes.some((change) => change.Seq === seq && change.Date !== date);
     if (date !== '' && (replaced || (Changes.length === 0 && Last < seq))) return this.startFrom(date, Infinity);
 
@@ -95,7 +98,22 @@ export class OrthancFeed implements Bridge {
     return uids;
   }
 
-  private async feed(query: string): Promise<z.infer<typeof feedSchema>> {
+  /**
+   * An index with several writers may commit its changes out of order, so a gap near the end is given time to fill.
+   * Most gaps are of what has been deleted, and stay.
+   */
+  private async pageFrom(seq: number): Promise<Feed> {
+    const query = `since=${Math.max(0, seq - 1)}&limit=${PAGE_SIZE}`;
+    const page = await this.feed(query);
+    const fresh = page.Changes.filter(({ Seq }) => Seq > seq);
+    const end = fresh.at(-1)?.Seq ?? seq;
+    if (!page.Done || fresh.length === end - seq) return page;
+    await sleep(SLOW_COMMIT_MS);
+    const again = await this.feed(query);
+    return { ...again, Changes: again.Changes.filter(({ Seq }) => Seq <= end), Done: false };
+  }
+
+  private async feed(query: string): Promise<Feed> {
     const feed = await this.resource(`changes?${query}`, feedSchema);
     if (!feed) throw new Error("Orthanc's change feed is not there. Check HILUM_ORTHANC_URL and HILUM_BRIDGE.");
     return feed;

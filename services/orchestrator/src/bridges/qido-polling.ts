@@ -3,19 +3,19 @@ import type { DicomWebClient } from '@hilum/dicom';
 import type { Settings } from '@hilum/runtime';
 import * as z from 'zod';
 import type { Arrivals, Bridge } from './bridge.ts';
-import { DAY_MS, dicomDay, radiographStudies } from './study-search.ts';
+import { DAY_MS, dicomDay, dicomDays, radiographStudies } from './study-search.ts';
 
 const cursorSchema = z.object({
   version: z.literal(1),
   /** The start of the UTC day of the last poll. */
   day: z.number(),
-  /** A digest of each study in the window with its number of instances. */
+  /** A digest of each study in the window with its number of instances, patient and order. */
   seen: z.array(z.string()),
 });
 
 /**
  * QIDO-RS cannot search by time of arrival. So this searches recent study dates, and reports each study that is new or
- * has another number of instances. After a stop, the window reaches back from the last poll.
+ * has changed. After a stop, the window reaches back from the last poll.
  */
 export class QidoPolling implements Bridge {
   readonly name = 'qido';
@@ -31,15 +31,16 @@ export class QidoPolling implements Bridge {
   async poll(stored: string | undefined): Promise<Arrivals> {
     const earlier = stored === undefined ? undefined : cursorSchema.parse(JSON.parse(stored));
     const day = Math.floor(Date.now() / DAY_MS) * DAY_MS;
+    const first = Math.min(day, earlier?.day ?? day) - Math.ceil(this.settings.qidoLookback / DAY_MS) * DAY_MS;
     // No end date, so that neither a time zone nor a device's fast clock hides a study.
-    const range = `${dicomDay(Math.min(day, earlier?.day ?? day) - this.settings.qidoLookback)}-`;
+    const dates = [...dicomDays(first, day + DAY_MS), `${dicomDay(day + 2 * DAY_MS)}-`];
 
     const known = new Set(earlier?.seen);
     const seen: string[] = [];
     const studyUids: string[] = [];
-    for await (const { studyUid, instances } of radiographStudies(this.archive, range)) {
+    for await (const { studyUid, instances, filing } of radiographStudies(this.archive, dates)) {
       const count = instances ?? (await this.archive.studyInstances(studyUid)).length;
-      const digest = createHash('sha256').update(`${studyUid} ${count}`).digest('base64url').slice(0, 12);
+      const digest = createHash('sha256').update(`${studyUid} ${count} ${filing}`).digest('base64url').slice(0, 12);
       seen.push(digest);
       if (earlier && !known.has(digest)) studyUids.push(studyUid);
     }

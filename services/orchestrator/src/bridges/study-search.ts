@@ -1,11 +1,35 @@
-import { jsonText, jsonValues, selectImage, UID_TAGS, type DicomJson, type DicomWebClient } from '@hilum/dicom';
+import {
+  DicomWebError,
+  jsonText,
+  jsonValues,
+  selectImage,
+  UID_TAGS,
+  validTime,
+  type DicomJson,
+  type DicomWebClient,
+} from '@hilum/dicom';
 
 export const DAY_MS = 86_400_000;
 const MODALITIES = '00080061';
 const INSTANCE_COUNT = '00201208';
+const STUDY_TIME = '00080030';
+/** Patient ID and Accession Number. */
+const FILING = ['00100020', '00080050'];
+
+export interface FoundStudy {
+  studyUid: string;
+  instances: number | undefined;
+  /** Changes when the archive moves the study to another patient or order. */
+  filing: string;
+}
 
 export function dicomDay(time: number): string {
   return new Date(time).toISOString().slice(0, 10).replaceAll('-', '');
+}
+
+/** Each day from one time to another, both included. */
+export function* dicomDays(from: number, to: number): Generator<string> {
+  for (let day = from; day <= to; day += DAY_MS) yield dicomDay(day);
 }
 
 function mayHoldRadiograph(study: DicomJson): boolean {
@@ -13,20 +37,56 @@ function mayHoldRadiograph(study: DicomJson): boolean {
   return modalities.length === 0 || modalities.some((Modality) => selectImage({ Modality }) === undefined);
 }
 
-/** Modalities are sifted here: asked to match ModalitiesInStudy, Orthanc 1.10 gives nothing past the first page. */
-export async function* radiographStudies(
-  archive: DicomWebClient,
-  StudyDate: string,
-): AsyncGenerator<{ studyUid: string; instances: number | undefined }> {
-  for await (const study of archive.searchStudies({ StudyDate, includefield: [MODALITIES, INSTANCE_COUNT] })) {
-    const instances = Number(jsonText(study, INSTANCE_COUNT)) || undefined;
-    if (mayHoldRadiograph(study)) yield { studyUid: jsonText(study, UID_TAGS.study)!, instances };
+/** A cap on a whole search, as Orthanc's LimitFindResults is, shows only in a round count. Orthanc gives one more. */
+function looksCapped(count: number): boolean {
+  return count >= 25 && count % 25 <= 1;
+}
+
+/** No offset reaches past such a cap, so the search is repeated on each side of its median time. A study may come twice. */
+async function* studiesOf(archive: DicomWebClient, StudyDate: string, from = '', to = ''): AsyncGenerator<DicomJson> {
+  const narrowed = from + to !== '';
+  const query = { StudyDate, ...(narrowed && { StudyTime: `${from}-${to}` }) };
+  const times: string[] = [];
+  let count = 0;
+  try {
+    for await (const study of archive.searchStudies({ ...query, includefield: [MODALITIES, INSTANCE_COUNT] })) {
+      const time = validTime(jsonText(study, STUDY_TIME) ?? '');
+      if (time) times.push(time.slice(0, 6).padEnd(6, '0'));
+      count++;
+      yield study;
+    }
+  } catch (error) {
+    // An archive that cannot match times must not stall on a day whose count is round by chance.
+    if (narrowed && error instanceof DicomWebError && error.status === 400) return;
+    throw error;
+  }
+  const within = times.filter((time) => time >= from && (!to || time <= to));
+  const inner = within.filter((time) => time !== from && time !== to).sort();
+  const median = inner[inner.length >> 1];
+  if (!looksCapped(count) || within.length < times.length || !median) return;
+  yield* studiesOf(archive, StudyDate, from, median);
+  yield* studiesOf(archive, StudyDate, median, to);
+}
+
+/**
+ * One search for each of `dates`, since a range of dates would change what a range of times means (PS3.4 C.2.2.2.5).
+ * Modalities are sifted here: asked to match ModalitiesInStudy, Orthanc 1.10 gives nothing past the first page.
+ */
+export async function* radiographStudies(archive: DicomWebClient, dates: Iterable<string>): AsyncGenerator<FoundStudy> {
+  for (const date of dates) {
+    const seen = new Set<string>();
+    for await (const study of studiesOf(archive, date)) {
+      const studyUid = jsonText(study, UID_TAGS.study)!;
+      if (seen.has(studyUid) || !mayHoldRadiograph(study)) continue;
+      seen.add(studyUid);
+      const instances = Number(jsonText(study, INSTANCE_COUNT)) || undefined;
+      yield { studyUid, instances, filing: FILING.map((tag) => jsonText(study, tag)).join('\\') };
+    }
   }
 }
 
-/** From one YYYY-MM-DD to another, both included. Day by day, so that no search meets an archive's cap on results. */
+/** From one YYYY-MM-DD to another, both included. */
 export async function* studiesBetween(archive: DicomWebClient, from: string, to: string): AsyncGenerator<string> {
-  for (let day = Date.parse(from); day <= Date.parse(to); day += DAY_MS) {
-    for await (const { studyUid } of radiographStudies(archive, dicomDay(day))) yield studyUid;
-  }
+  const days = dicomDays(Date.parse(from), Date.parse(to));
+  for await (const { studyUid } of radiographStudies(archive, days)) yield studyUid;
 }
