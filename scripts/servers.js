@@ -27,7 +27,7 @@ writeFileSync(SETTINGS, settings.map(([name, value]) => `${name}=${value}\n`).jo
 
 console.log(`Running: ${names.join(', ')}. Ctrl-C stops them and removes their data. In other terminals:\n`);
 console.log(`  export HILUM_SETTINGS_FILE=${SETTINGS}`);
-console.log('  npx hilum doctor\n  npx hilum orchestrator\n  npx hilum worker');
+console.log('  npx --no hilum doctor\n  npx --no hilum orchestrator\n  npx --no hilum worker');
 if (servers.orthanc) console.log(`  storescu -xy 127.0.0.1 ${servers.orthanc.dicomPort} samples/studies/*.dcm`);
 
 await interrupted;
