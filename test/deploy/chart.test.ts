@@ -1,20 +1,14 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { loadSettings, SETTING_GROUPS, variableOf } from '@hilum/runtime';
 import { describeWith, PYTHON, ROOT, scratchFolder } from '../support/outside.ts';
-import { CHART, environmentOf, render, template } from './chart.ts';
+import { CHART, containerOf, environmentOf, render, succeeds, template } from './chart.ts';
 
 const EXAMPLES = readdirSync(join(CHART, 'examples')).map((file) => parse(file).name);
 const json = (path) => JSON.parse(readFileSync(path, 'utf8'));
-const succeeds = (program, ...args) => {
-  const { status, stdout, stderr } = spawnSync(program, args, { encoding: 'utf8' });
-  expect({ status, output: stdout + stderr }).toMatchObject({ status: 0 });
-};
 
-describeWith(['helm', 'promtool', 'python'], 'the chart', () => {
+describeWith(['helm', 'python'], 'the chart', () => {
   const scratch = scratchFolder();
-  const saved = (name, content) => (writeFileSync(join(scratch, name), JSON.stringify(content)), join(scratch, name));
 
   test("renders objects that Kubernetes' schemas accept", () => {
     const objects = EXAMPLES.flatMap((example) => render(example).objects);
@@ -46,7 +40,7 @@ describeWith(['helm', 'promtool', 'python'], 'the chart', () => {
         {},
         { get: (_, key) => (key === 'database-url' ? 'postgres://db/hilum' : 'k'.repeat(40)) },
       );
-      const containers = render(example).pods.flatMap((pod) => pod.containers.filter(({ args }) => args));
+      const containers = render(example).pods.flatMap((pod) => pod.containers.filter(({ name }) => name !== 'orthanc'));
       for (const container of containers)
         expect(() => loadSettings({ env: environmentOf(container, secrets) })).not.toThrow();
     });
@@ -66,7 +60,7 @@ describeWith(['helm', 'promtool', 'python'], 'the chart', () => {
     const references = Object.fromEntries(secrets.propertyNames.enum.map((name) => [name, { name: 'a', key: 'b' }]));
     const { find } = render('gateway', { settings: given, secrets: references });
     const { service, worker, archive, kafka } = SETTING_GROUPS;
-    expect(new Set(find('Deployment', 'worker').spec.template.spec.containers[0].env.map(({ name }) => name))).toEqual(
+    expect(new Set(containerOf(find('Deployment', 'worker')).env.map(({ name }) => name))).toEqual(
       new Set(
         namesIn(service, worker, archive, kafka)
           .filter((name) => name !== 'port')
@@ -77,34 +71,29 @@ describeWith(['helm', 'promtool', 'python'], 'the chart', () => {
 
   test('keeps the text of a setting as it is', () => {
     const hl7Mapping = 'MSH-3="A: $(HILUM_DATABASE_URL)"\nMSH-4={{ x }}';
-    const [container] = render('hospital', { settings: { hl7Mapping } }).find('Deployment', 'orchestrator').spec
-      .template.spec.containers;
+    const container = containerOf(render('hospital', { settings: { hl7Mapping } }).find('Deployment', 'orchestrator'));
     expect(JSON.stringify(container.env)).toContain('$$(HILUM_DATABASE_URL)');
     expect(environmentOf(container, {}).HILUM_HL7_MAPPING).toBe(hl7Mapping);
   });
 
   test('asks for a GPU, the CUDA image and the CUDA provider together', () => {
-    const [container] = render('gpu').find('Deployment', 'worker').spec.template.spec.containers;
+    const { find } = render('gpu');
+    const container = containerOf(find('Deployment', 'worker'));
     expect(container).toMatchObject({
       image: expect.stringMatching(/-cuda$/),
       resources: { limits: { 'nvidia.com/gpu': 1 } },
     });
     expect(environmentOf(container, {}).HILUM_DEVICE).toBe('cuda');
+    expect(environmentOf(containerOf(find('Deployment', 'orchestrator')), {}).HILUM_DEVICE).toBeUndefined();
   });
 
-  test('has alerts and plots that Prometheus accepts', () => {
+  test("lets the hook out before it runs, and gives it both services' settings to check", () => {
     const { find } = render('hospital');
-    const { panels } = JSON.parse(find('ConfigMap', 'dashboard').data['triage-hilum.json']);
-    const plots = {
-      name: 'plots',
-      rules: panels.map(({ id, targets }) => ({ record: `plot:${id}`, expr: targets[0].expr })),
-    };
-    succeeds(
-      'promtool',
-      'check',
-      'rules',
-      saved('rules.json', { groups: [...find('PrometheusRule', 'alerts').spec.groups, plots] }),
-    );
+    const [policy, job] = ['NetworkPolicy', 'Job'].map((kind) => find(kind, 'migrate').metadata.annotations);
+    expect(policy['helm.sh/hook']).toBe(job['helm.sh/hook']);
+    expect(Number(policy['helm.sh/hook-weight'])).toBeLessThan(Number(job['helm.sh/hook-weight']));
+    const given = ['orchestrator', 'worker'].flatMap((name) => containerOf(find('Deployment', name)).env);
+    expect(containerOf(find('Job', 'migrate')).env).toEqual(expect.arrayContaining(given));
   });
 
   test('has the version of the package', () => {
@@ -122,6 +111,8 @@ describeWith(['helm', 'promtool', 'python'], 'the chart', () => {
     ['a pack at a branch', 'hospital', { pack: { hub: 'hf://a/b@main' } }, 'hub'],
     ['pods that can reach nothing', 'hospital', { networkPolicy: { egress: [] } }, 'egress'],
     ['an Orthanc that anyone may send to', 'gateway', { orthanc: { ingressFrom: [] } }, 'ingressFrom'],
+    ['a hub that is out of reach', 'evaluation', { pack: { hub: `hf://a/b@${'0'.repeat(40)}` } }, 'egress'],
+    ['a number that Helm would spoil', 'hospital', { settings: { oidcClientId: 12345678 } }, 'oidcClientId'],
     ['a moving image tag', 'hospital', { image: { tag: 'latest' } }, 'tag'],
   ])('refuses %s', (_, example, values, named) => {
     expect(template(example, values)).toMatchObject({ status: 1, stderr: expect.stringContaining(named) });

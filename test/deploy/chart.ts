@@ -29,3 +29,10 @@ export function environmentOf({ env }, secrets) {
     ]),
   );
 }
+
+export const containerOf = ({ spec }) => spec.template.spec.containers[0];
+
+export function succeeds(program, ...args) {
+  const { status, stdout, stderr } = spawnSync(program, args, { encoding: 'utf8' });
+  expect(status === 0 ? '' : `${status}: ${stdout}${stderr}`).toBe('');
+}

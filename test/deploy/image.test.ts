@@ -15,6 +15,8 @@ describeWith(['git'], "the image, made by the Dockerfile's own steps", () => {
 
   beforeAll(() => {
     freshCheckout(source);
+    // As cloned on a hardened machine, and as .dockerignore leaves it.
+    shell(source, 'rm -rf .git && chmod -R go-rwx .');
     for (const [, step] of stage('build').matchAll(/^RUN (.*)$/gm)) shell(source, step);
     shell(source, 'find . -mindepth 1 -maxdepth 1 ! -name image -exec rm -rf {} +');
     chmodSync(source, 0o755);

@@ -6,15 +6,14 @@ import { freePorts, startOrthanc } from '../support/orthanc.ts';
 import { describeWith, HILUM, ROOT, scratchFolder } from '../support/outside.ts';
 import { NEEDS, startServers } from '../support/servers.ts';
 import { eventually } from '../support/waiting.ts';
-import { environmentOf, render } from './chart.ts';
+import { containerOf, environmentOf, render } from './chart.ts';
 import { expectToServe } from './checkout.ts';
-
-const containerOf = ({ spec }) => spec.template.spec.containers[0];
 
 describeWith(['helm', ...Object.values(NEEDS).flat()], "the services, with the chart's commands and variables", () => {
   const secrets = {
     'admin-keys': randomBytes(24).toString('hex'),
-    'orthanc-password': randomBytes(24).toString('hex'),
+    // As `kubectl create secret --from-file` keeps it.
+    'orthanc-password': `${randomBytes(24).toString('hex')}"\\ $x:&\r\n`,
   };
   const headers = { authorization: `Bearer ${secrets['admin-keys']}` };
   const services = {};
@@ -24,15 +23,21 @@ describeWith(['helm', ...Object.values(NEEDS).flat()], "the services, with the c
     servers = await startServers(['kafka', 'postgres']);
     secrets['database-url'] = servers.env.HILUM_DATABASE_URL;
     // Only where things are differs from a cluster: the addresses, the folders and the ports.
-    const rendered = render('gateway').find('ConfigMap', 'orthanc').data['orthanc.json'];
-    const configuration = JSON.parse(rendered.replace('${ARCHIVE_PASSWORD}', secrets['orthanc-password']));
+    const { find } = render('gateway');
+    const gateway = containerOf(find('StatefulSet', 'orthanc'));
+    const [shell, ...script] = gateway.command;
+    const password = execFileSync(shell, [...script, 'printenv', 'ARCHIVE_PASSWORD'], {
+      env: environmentOf(gateway, secrets),
+      encoding: 'utf8',
+    }).slice(0, -1);
+    const rendered = find('ConfigMap', 'orthanc').data['orthanc.json'];
+    const configuration = JSON.parse(rendered.replace('${ARCHIVE_PASSWORD}', () => password));
     const placed = /Directory$|Port$|^Plugins$|^RemoteAccessAllowed$/;
     orthanc = await startOrthanc(
       Object.fromEntries(Object.entries(configuration).filter(([key]) => !placed.test(key))),
     );
     chart = render('gateway', {
       settings: { kafkaBrokers: servers.env.HILUM_KAFKA_BROKERS, kafkaTls: false, archiveUrl: orthanc.dicomWebUrl },
-      pack: { volume: null },
       worker: { autoscaling: { enabled: true } },
       monitoring: { alerts: true, dashboard: true },
     });
@@ -44,6 +49,9 @@ describeWith(['helm', ...Object.values(NEEDS).flat()], "the services, with the c
       const [port] = await freePorts(1);
       const args = container.args.map((arg) => (arg === String(container.ports[0].containerPort) ? String(port) : arg));
       const env = environmentOf(container, secrets);
+      if (container.volumeMounts.some(({ mountPath }) => mountPath === '/pack')) {
+        env.HILUM_PACK = env.HILUM_PACK.replace('/pack/calibrated', join(ROOT, 'models/default'));
+      }
       const child = spawn(process.execPath, [HILUM, ...args], { env, stdio: 'ignore' });
       const get = (path, options) => fetch(`http://127.0.0.1:${port}${path}`, options);
       services[name] = { container, env, child, get, exited: once(child, 'exit') };
@@ -76,9 +84,9 @@ describeWith(['helm', ...Object.values(NEEDS).flat()], "the services, with the c
     });
   });
 
-  test('pass the check that the notes suggest', () => {
+  test.each(['orchestrator', 'worker'])('pass the check that the notes suggest for the %s', (name) => {
     expect(
-      spawnSync(process.execPath, [HILUM, 'doctor'], { env: services.orchestrator.env, encoding: 'utf8' }),
+      spawnSync(process.execPath, [HILUM, 'doctor', name], { env: services[name].env, encoding: 'utf8' }),
     ).toMatchObject({ status: 0 });
   });
 

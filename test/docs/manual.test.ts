@@ -1,17 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describeWith, HILUM, PYTHON, ROOT, scratchFolder } from '../support/outside.ts';
+import { blocksOf, read } from './pages.ts';
 
 const PAGES = [
   ...['README.md', 'CONTRIBUTING.md', 'SECURITY.md', 'CHANGELOG.md', 'models/default/MODEL_CARD.md'],
   ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
-const read = (page) => readFileSync(join(ROOT, page), 'utf8');
-const commandsOf = (page) =>
-  [...read(page).matchAll(/^```sh\n(.*?)^```/gms)].flatMap(([, block]) =>
-    block.replaceAll('\\\n', '').trim().split('\n'),
-  );
+const commandsOf = (page) => blocksOf(page, 'sh').flatMap((block) => block.replaceAll('\\\n', '').trim().split('\n'));
 
 describe('the commands that the manual shows', () => {
   const cwd = scratchFolder();
@@ -38,7 +35,7 @@ describe('the commands that the manual shows', () => {
 
   describeWith(['helm'], 'for Helm', () => test.each(commandsOf('docs/helm.md'))('%s', runs));
 
-  // These need servers, data or hours, and have tests of their own.
+  // Those that need servers run in first-day.test.ts. The rest need data or hours, and have tests of their own.
   describeWith(['python'], 'use only options that exist', () => {
     const shown = PAGES.flatMap(commandsOf).flatMap(
       (line) => /^(hilum(?:-train)? [a-z]+)([^#]*)/.exec(line)?.slice(0, 1) ?? [],

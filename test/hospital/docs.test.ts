@@ -1,16 +1,15 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_RULES, studyArrivedSchema, studyTriagedSchema } from '@hilum/core';
 import { loadSettings, SETTING_GROUPS, variableOf } from '@hilum/runtime';
 import { parse } from 'yaml';
 import { mappingOf } from '../../services/orchestrator/src/deliveries/hl7/mapping.ts';
 import { oruOf } from '../../services/orchestrator/src/deliveries/hl7/oru.ts';
-import { hilum, ROOT, scratchFolder } from '../support/outside.ts';
+import { blocksOf, read } from '../docs/pages.ts';
+import { hilum, scratchFolder } from '../support/outside.ts';
 
 const folder = scratchFolder();
-const read = (path) => readFileSync(join(ROOT, path), 'utf8');
-const blocks = (page, language) =>
-  [...read(`docs/${page}.md`).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
+const blocks = (page, language) => blocksOf(`docs/${page}.md`, language);
 const variables = Object.values(SETTING_GROUPS).flatMap((group) => Object.keys(group).map(variableOf));
 
 function settingsIn(text) {

@@ -40,7 +40,7 @@ spec:
           command:
             - sh
             - -c
-            - ARCHIVE_PASSWORD=`printf %s "$ARCHIVE_PASSWORD" | tr -d '\r\n' | sed 's/^\s*//; s/\s*$//; s/["\\\\]/\\\\&/g'` exec "$@"
+            - ARCHIVE_PASSWORD=$(printf %s "$ARCHIVE_PASSWORD" | sed 's/^\s*//; s/\s*$//; s/["\\]/\\&/g') exec "$@"
             - sh
           args: [Orthanc, /configuration/orthanc.json]
           workingDir: /data
