@@ -14,12 +14,9 @@ function readDifferences(data: DataView, start: number, tables: HuffmanTable[], 
     const length = entry & 0xff;
     const size = entry >> 8;
     if (entry === 0 || size > 16) throw corruptPixels('it holds an unknown Huffman code');
-    position += length;
-    if (size === 16) differences[index] = 32768;
-    else {
-      differences[index] = signedValue(length + size <= 25 ? bits << length : bitsAt(data, position), size);
-      position += size;
-    }
+    // A size of 16 stands for one value, and has no bits of its own.
+    differences[index] = size === 16 ? 32768 : signedValue(bitsAt(data, position + length), size);
+    position += length + (size & 15);
   }
   return position;
 }
@@ -72,7 +69,7 @@ function decodeScan(scan: Scan, { width, height, precision }: Frame, planes: Uin
   let position = 0;
   for (let y = 0; y < height; y++) {
     position = readDifferences(scan.data, position, tables, differences);
-    if (position > 8 * scan.data.byteLength) throw cutPixels();
+    if (position > 8 * scan.intervalEnds.at(-1)!) throw cutPixels();
     // T.81 H.1.2.1: the first row of each interval has no row above it.
     const fresh = y % intervalRows === 0;
     const start = y * width;

@@ -4,8 +4,8 @@ import { MARKERS, segmentsFrom, wordAt } from './segments.ts';
 /** By the next 16 bits of a scan: the symbol that they start with, shifted left by 8, plus its code's length. */
 export type HuffmanTable = Uint16Array;
 
-/** Zeros after the coded data, so that reading ahead never leaves the buffer. */
-const SLACK_BYTES = 8;
+/** Zeros after the coded data. They hold the longest row, so a scan's end need be checked only once a row. */
+const SLACK_BYTES = 2 ** 20;
 
 export interface Scan {
   components: { id: number; table: HuffmanTable }[];
@@ -61,7 +61,7 @@ function unstuffed(stream: Uint8Array, start: number): Pick<Scan, 'data' | 'inte
     if (marker === 0) data[to++] = 0xff;
     else if (marker === 0xd0 + (intervalEnds.length % 8)) intervalEnds.push(to);
     else {
-      data.fill(0, to, to + SLACK_BYTES);
+      data.fill(0, to, next + 2);
       return { data: new DataView(data.buffer), intervalEnds: [...intervalEnds, to], end: start + next };
     }
   }
@@ -90,10 +90,9 @@ export function* scansOf(stream: Uint8Array): Generator<Scan, never> {
   }
 }
 
-/** The 25 or more bits from `position`, in the high end of a word. Past the data, zeros. */
+/** The 25 or more bits from `position`, in the high end of a word. */
 export function bitsAt(data: DataView, position: number): number {
-  const byte = position >>> 3;
-  return byte + 4 <= data.byteLength ? data.getInt32(byte) << (position & 7) : 0;
+  return data.getInt32(position >>> 3) << (position & 7);
 }
 
 /** T.81 F.2.2.1: the number in the top `size` bits, of which a leading 0 marks a negative one. */
