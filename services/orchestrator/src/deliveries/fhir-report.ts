@@ -30,11 +30,24 @@ const uidIdentifier = (uid: string): { system: string; value: string } => ({
 });
 const flag = (code: string): object[] => [term('v3-ObservationInterpretation', code)];
 
-/** Hilum knows the patient and the order by their identifiers alone, so it refers to them by those. */
-function subjectOf({ patient }: StudyTriaged, system?: string): object | undefined {
+const dateOf = (text = ''): string | undefined => validDate(text).replace(/(....)(..)(..)/, '$1-$2-$3') || undefined;
+
+/** Unescaped, a comma in a value would mean "or". */
+function searchFor(type: string, { system, value }: { system: string; value: string }): string {
+  const token = [system, value].map((part) => part.replace(/[\\,|$]/g, '\\$&')).join('|');
+  return `${type}?identifier=${encodeURIComponent(token)}`;
+}
+
+/** A conditional reference. The birth date must match too, since a study from elsewhere may bear a local patient's ID. */
+export function patientSearch({ patient }: StudyTriaged, { fhirPatientSystem: system }: Systems): string | undefined {
+  const born = dateOf(patient.birthDate);
+  return system && patient.id && born && `${searchFor('Patient', { system, value: patient.id })}&birthdate=${born}`;
+}
+
+function subjectOf({ patient }: StudyTriaged, system?: string, reference?: string): object | undefined {
   if (!patient.id) return undefined;
   const assigner = patient.issuer ? { display: patient.issuer } : undefined;
-  return { type: 'Patient', identifier: { system, value: patient.id, assigner } };
+  return { reference, type: 'Patient', identifier: { system, value: patient.id, assigner } };
 }
 
 function observationsOf(event: StudyTriaged): { id: string }[] {
@@ -66,15 +79,15 @@ function observationsOf(event: StudyTriaged): { id: string }[] {
 
 /**
  * An R4 transaction with one conditional update. A study has one DiagnosticReport, which holds its Observations, so a
- * repeat changes nothing and a revision leaves no stale finding behind.
+ * repeat changes nothing and a revision leaves no stale finding behind. `patient` is a reference to the Patient.
  */
-export function reportTransaction(event: StudyTriaged, systems: Systems): object {
+export function reportTransaction(event: StudyTriaged, systems: Systems, patient?: string): object {
   const { studyUid, accessionNumber, pack, triagedAt } = event;
   const identifier = uidIdentifier(derivedUid('diagnostic-report', studyUid));
   const common = {
     status: 'preliminary',
-    subject: subjectOf(event, systems.fhirPatientSystem),
-    effectiveDateTime: validDate(event.studyDate ?? '').replace(/(....)(..)(..)/, '$1-$2-$3') || undefined,
+    subject: subjectOf(event, systems.fhirPatientSystem, patient),
+    effectiveDateTime: dateOf(event.studyDate),
     issued: triagedAt,
   };
   const observations = observationsOf(event).map((observation) => ({
@@ -98,7 +111,7 @@ export function reportTransaction(event: StudyTriaged, systems: Systems): object
     imagingStudy: [{ type: 'ImagingStudy', identifier: uidIdentifier(studyUid) }],
     conclusion: conclusionOf(event).join(' '),
   };
-  const url = `DiagnosticReport?identifier=${encodeURIComponent(`${identifier.system}|${identifier.value}`)}`;
+  const url = searchFor('DiagnosticReport', identifier);
   const entry = { fullUrl: `urn:uuid:${event.id}`, resource, request: { method: 'PUT', url } };
   return { resourceType: 'Bundle', type: 'transaction', entry: [entry] };
 }

@@ -5,7 +5,7 @@ import { loadSettings } from '@hilum/runtime';
 import { Fhir } from 'fhir';
 import { Webhook } from 'standardwebhooks';
 import { EVERY_KIND, triagedEvent } from '../../../../test/support/triaged-event.ts';
-import { reportTransaction } from './fhir-report.ts';
+import { patientSearch, reportTransaction } from './fhir-report.ts';
 import { Rejected, sendersOf } from './index.ts';
 
 const event = triagedEvent();
@@ -99,6 +99,37 @@ describe('FHIR', () => {
     const target = (changes) => bundleOf(triagedEvent(changes)).entry[0].request;
     expect(target({ revision: 2, id: crypto.randomUUID(), findings: [] })).toEqual(target({}));
     expect(target({ studyUid: '1.2.3.5' })).not.toEqual(target({}));
+  });
+
+  test('names its patient by ID and birth date, or not at all', () => {
+    const searchOf = (patient, fhirPatientSystem) => patientSearch(triagedEvent({ patient }), { fhirPatientSystem });
+    const birthDate = '19580214';
+    const { searchParams } = new URL(searchOf({ id: 'A,B|&+', birthDate }, 'urn:west'), 'http://fhir.example');
+    expect(Object.fromEntries(searchParams)).toEqual({ identifier: 'urn:west|A\\,B\\|&+', birthdate: '1958-02-14' });
+    const vague = [searchOf({ id: 'A' }, 'urn:west'), searchOf({ birthDate }, 'urn:west'), searchOf(event.patient)];
+    expect(vague).toEqual([undefined, undefined, undefined]);
+  });
+
+  test.each([
+    [answered('200 OK'), [true]],
+    [[404], [true, false]],
+    [[412], [true, false]],
+  ])('a link to the patient that meets %j is sent as %j', async (answer, expected) => {
+    const isLinked = ({ body }) => body.includes('Patient?identifier=');
+    const { url, requests } = await receiver((request) => (isLinked(request) ? answer : answered('201 Created')));
+    await senderOf({ HILUM_FHIR_URL: url, HILUM_FHIR_PATIENT_SYSTEM: 'urn:west' }).send(event);
+    expect(requests.map(isLinked)).toEqual(expected);
+  });
+
+  test('starts no call once the deadline has passed', async () => {
+    const { url, requests } = await receiver(() => {
+      const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 16_000);
+      closers.push(() => clock.mockRestore());
+      return [404];
+    });
+    const sender = senderOf({ HILUM_FHIR_URL: url, HILUM_FHIR_PATIENT_SYSTEM: 'urn:west' });
+    await expect(sender.send(event)).rejects.toThrow(/took too long/);
+    expect(requests).toHaveLength(1);
   });
 
   test('renews a token that the server no longer takes', async () => {
