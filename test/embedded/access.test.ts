@@ -4,7 +4,7 @@ import { freePorts } from '../../scripts/servers/server.js';
 import { launchChromium } from '../browser/support/browser.ts';
 import { startProvider } from '../support/identity-provider.ts';
 import { describeWith, scratchFolder } from '../support/outside.ts';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 import { sample, startService } from './service.ts';
 
 const folder = scratchFolder();

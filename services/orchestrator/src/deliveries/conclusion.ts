@@ -26,7 +26,9 @@ export function conclusionOf({ state, priority, uncertain, findings, reason }: S
     `Priority: ${priority}.`,
     ...(flagged.length > 0 ? flagged : ['Nothing flagged.']),
     ...(uncertain ? ['The model is unsure of this study.'] : []),
-    ...(state === 'pending' ? ['Other images are still to be analysed.'] : []),
+    ...(state === 'pending'
+      ? [reason ? `This result is not complete yet.${cause}` : 'Other images are still to be analysed.']
+      : []),
     ...(state === 'failed' ? [`Not every image could be analysed.${cause}`] : []),
     RESEARCH_NOTICE,
   ];

@@ -12,6 +12,7 @@ export const BUS_CHANNEL = 'kafka';
 
 export interface Channel {
   name: string;
+  atOnce?: number;
   /** Resolves once the receiver has acknowledged the event. */
   send: (event: StudyTriaged) => Promise<void>;
 }
@@ -108,7 +109,7 @@ async function deliver({ runtime, ledger }: Context, channel: Channel, letter: L
 /** Delivers a channel's results, the most urgent first, until each is acknowledged. */
 export function startDeliveries(context: Context, channel: Channel): void {
   const { runtime, ledger, bells } = context;
-  const atOnce = channel.name === BUS_CHANNEL ? 32 : 4;
+  const atOnce = channel.atOnce ?? (channel.name === BUS_CHANNEL ? 32 : 4);
   const claimMs = 2 * runtime.settings.deliveryTimeout + 1000;
   bells.outbox.drive(runtime, `${channel.name} deliveries`, async (signal) => {
     const letters = await ledger.use((session) =>

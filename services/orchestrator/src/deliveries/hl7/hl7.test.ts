@@ -91,6 +91,11 @@ describe('the mapping', () => {
     expect(message.getSegment('PID').getField(5)).toBe(name);
   });
 
+  test.each([{ patient: { id: 'Å17' } }, { accessionNumber: 'É100' }])('never respells %j', (identifiers) => {
+    expect(() => parsed(triagedEvent(identifiers), 'MSH-18=ASCII')).toThrow(Rejected);
+    expect(parsed(triagedEvent(identifiers), 'MSH-18=8859/1', 'latin1').toString()).toMatch(/Å17|É100/);
+  });
+
   test.each([
     ['MSH-5', /Entry 1 .* is not FIELD=VALUE/],
     ['MSH-5=A;MSH-10=1', /Entry 2 .* must fill itself/],
@@ -101,6 +106,11 @@ describe('the mapping', () => {
   ])('%s is refused', (mapping, message) => {
     expect(() => mappingOf(mapping)).toThrow(message);
   });
+});
+
+test('a result that is held up says why', () => {
+  const held = triagedEvent({ state: 'pending', reason: { code: 'archive-error', message: 'The archive is full.' } });
+  expect(parsed(held).toString()).toContain('This result is not complete yet. The archive is full.');
 });
 
 test("no patient's text can change the message's structure", () => {
@@ -134,18 +144,11 @@ describe('MLLP', () => {
     `\x0bMSH|^~\\&|RIS||||||ACK|1|P|2.5.1\rMSA|${code}|${about}${more}\r\x1c\r`;
   const sendTo = async (answer, env) => senderTo(await listening(createServer(onMessage(answer))), env).send(event);
 
-  test('sends one message at a time to a RIS that we did not write', async () => {
-    let [open, most] = [0, 0];
-    const ris = await startRis(async (_, response) => {
-      most = Math.max(most, ++open);
-      await sleep(20);
-      open--;
-      response.end();
-    });
+  test('reaches a RIS that we did not write', async () => {
+    const ris = await startRis();
     closers.push(ris.stop);
-    const sender = senderTo(ris.url);
-    await Promise.all(Object.values(EVERY_KIND).map(sender.send));
-    expect([ris.messages.length, most]).toEqual([5, 1]);
+    for (const each of Object.values(EVERY_KIND)) await senderTo(ris.url).send(each);
+    expect(ris.messages).toHaveLength(5);
     expect(ris.messages[0].getSegment('PID').getField(5)).toBe('Müller^Zoë^A^Jr^Dr');
   });
 

@@ -3,7 +3,6 @@ import { connect, isIP, type Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import { connect as connectSecurely, rootCertificates } from 'node:tls';
 import { required, type Settings } from '@hilum/runtime';
-import pLimit from 'p-limit';
 import { Rejected, type Sender } from '../sender.ts';
 import { mappingOf } from './mapping.ts';
 import { controlIdOf, oruOf } from './oru.ts';
@@ -47,30 +46,31 @@ export function hl7Sender(settings: Settings): Sender {
   const address = { host, port: Number(url.port) };
   const secure = url.protocol === 'mllps:';
   const tls = { ca: settings.ca && [...rootCertificates, settings.ca], servername: isIP(host) ? undefined : host };
-  const inTurn = pLimit(1);
 
-  const connected = (work: (socket: Socket) => unknown): Promise<void> => {
+  const connected = async (work?: (socket: Socket) => Promise<void>): Promise<void> => {
     const signal = AbortSignal.timeout(settings.deliveryTimeout);
-    return inTurn(async () => {
-      const socket = addAbortSignal(signal, secure ? connectSecurely({ ...address, ...tls }) : connect(address));
-      try {
-        await once(socket, secure ? 'secureConnect' : 'connect');
-        await work(socket);
-      } catch (error) {
-        const { code } = error as NodeJS.ErrnoException;
-        if (code === undefined) throw error;
-        const what = signal.aborted ? 'did not acknowledge in time' : `could not be reached, or broke off (${code})`;
-        throw new Error(`The RIS ${what}. Check HILUM_HL7_URL${secure ? ' and HILUM_CA' : ''}.`, { cause: error });
-      } finally {
-        socket.destroy();
-      }
-    });
+    const socket = addAbortSignal(signal, secure ? connectSecurely({ ...address, ...tls }) : connect(address));
+    try {
+      await once(socket, secure ? 'secureConnect' : 'connect');
+      await work?.(socket);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === undefined) throw error;
+      const what = signal.aborted ? 'did not acknowledge in time' : `could not be reached, or broke off (${code})`;
+      throw new Error(`The RIS ${what}. Check HILUM_HL7_URL${secure ? ' and HILUM_CA' : ''}.`, { cause: error });
+    } finally {
+      socket.destroy();
+    }
   };
 
   return {
     name: 'hl7',
-    send: (event) => connected((socket) => exchange(socket, oruOf(event, mapping), controlIdOf(event))),
-    check: () => connected(() => undefined).then(() => 'Connected. No message was sent.'),
+    atOnce: 1,
+    async send(event) {
+      const message = oruOf(event, mapping);
+      await connected((socket) => exchange(socket, message, controlIdOf(event)));
+    },
+    check: () => connected().then(() => 'Connected. No message was sent.'),
     close: () => Promise.resolve(),
   };
 }

@@ -1,13 +1,15 @@
 import type { StudyTriaged } from '@hilum/core';
 import { findingConcept, localDateAndTime, PRIVATE_SCHEME, validDate, validSex, validTime } from '@hilum/dicom';
 import { callConcept, conclusionOf, PRIORITY, priorityConcept, PROBABILITY, type Concept } from '../conclusion.ts';
+import { Rejected } from '../sender.ts';
 import { CHARACTER_SETS, SEGMENTS, type Mapping, type Placeholder } from './mapping.ts';
 
 const ESCAPES: Record<string, string> = { '|': 'F', '^': 'S', '&': 'T', '~': 'R', '\\': 'E' };
+const IDENTIFIERS = ['patientId', 'accession'] as const;
 
 type Fields = Partial<Record<number, string>>;
 
-/** HL7 2.7.1. A control character could end the segment or the frame, and `""` would erase the receiver's value. */
+/** HL7 v2.5.1, section 2.7.1. A control character could end the segment or the frame, and `""` would erase the receiver's value. */
 function escaped(text = ''): string {
   const plain = text.replace(/\p{Cc}/gu, ' ').trim();
   return plain === '""' ? '' : plain.replace(/[|^&~\\]/g, (delimiter) => `\\${ESCAPES[delimiter]!}\\`);
@@ -104,6 +106,12 @@ export function controlIdOf({ id }: StudyTriaged): string {
 export function oruOf(event: StudyTriaged, mapping: Mapping): Buffer {
   const [encoding, lacking] = CHARACTER_SETS.get(mapping.get('MSH-18')!)!;
   const values = valuesOf(event, mapping);
+  // The nearest spelling of an identifier may be another patient's or order's.
+  if (IDENTIFIERS.some((name) => values[name].normalize().search(lacking) >= 0)) {
+    throw new Rejected(
+      'The character set in MSH-18 cannot spell the patient ID or accession number, so nothing was sent.',
+    );
+  }
   const filled = (template: string): string =>
     template.replace(/\{(\w+)\}/g, (_, name: Placeholder) => values[name]).replace(/\^+$/, '');
   const mapped = (name: string): Fields =>
