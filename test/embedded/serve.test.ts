@@ -250,7 +250,7 @@ test('shadow mode stores no report, and retention takes the images with the stud
     const [{ studyUid, state }] = await service.finished(1);
     expect([state, await reportsOf(service, studyUid)]).toEqual(['triaged', []]);
     await service.stop();
-    service = await startService(args, { HILUM_RETENTION: '100ms' });
+    service = await startService(args, { HILUM_RETENTION: '100ms', HILUM_ASSUME_READ_AFTER: '100ms' });
     await service.finished(0);
     expect((await service.call('/dicom-web/studies')).json ?? []).toEqual([]);
     await service.stop();

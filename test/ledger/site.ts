@@ -1,7 +1,9 @@
 import { decilesOf, imageRequestedSchema, studySchema, worklistSearchSchema } from '@hilum/core';
 import { createRuntime, loadSettings, MemoryBus } from '@hilum/runtime';
 import { Context } from '../../services/orchestrator/src/context.ts';
+import { Rejected } from '../../services/orchestrator/src/deliveries/sender.ts';
 import { announce, startFlow } from '../../services/orchestrator/src/flow/flow.ts';
+import { changeStudy } from '../../services/orchestrator/src/flow/study-change.ts';
 import { studyDetail } from '../../services/orchestrator/src/studies/study-detail.ts';
 import { worklistPage } from '../../services/orchestrator/src/worklist/queries.ts';
 import { exampleAnalysis } from '../support/example-analysis.ts';
@@ -31,6 +33,12 @@ export function failed(code, transient = false) {
   return { status: 'failed', reason: { code, message: `It failed: ${code}.` }, transient };
 }
 
+export const READER = { id: 'one', name: 'Reader one', roles: ['reader'] };
+export const CRITICAL = analysed({ Pneumothorax: 0.9 });
+export const URGENT = analysed({ Effusion: 0.8 });
+export const ROUTINE = analysed();
+export const DAY = 86_400_000;
+
 /** Orchestrators on a real ledger, between an archive, a worker and a RIS that do as the test says. */
 export class Site {
   runtimes = [];
@@ -40,6 +48,8 @@ export class Site {
   delivered = [];
   archiveDown = false;
   risDown = false;
+  risRefuses = () => false;
+  channels = ['hl7'];
   /** By image: an outcome, or a function of the request. No outcome is no reply. */
   outcomes = new Map();
 
@@ -75,13 +85,15 @@ export class Site {
     };
     const send = async (event) => {
       if (this.risDown) throw new Error('The RIS is down.');
+      if (this.risRefuses(event)) throw new Rejected('The RIS refuses it.');
       this.delivered.push(event);
     };
     this.runtimes = Array.from({ length: orchestrators }, newRuntime);
     this.contexts = await Promise.all(
       this.runtimes.map(async (runtime) => {
-        const context = new Context(runtime, await this.openLedger(runtime), ['hl7']);
-        await startFlow(context, { bus: this.bus, volatile, archive, channels: [{ name: 'hl7', send }] });
+        const context = new Context(runtime, await this.openLedger(runtime), this.channels);
+        const channels = this.channels.map((name) => ({ name, send }));
+        await startFlow(context, { bus: this.bus, volatile, archive, channels });
         return context;
       }),
     );
@@ -91,6 +103,22 @@ export class Site {
   async stop() {
     await Promise.all(this.runtimes.map((runtime) => runtime.stop()));
     await this.bus.close();
+  }
+
+  async restart(changes) {
+    await this.stop();
+    await Object.assign(this, changes).start(1, true);
+  }
+
+  act(studyUid, action, ...values) {
+    return changeStudy(this.context, studyUid, (change) => action(change, ...values));
+  }
+
+  age(studyUid, ms) {
+    return this.context.ledger.rows('UPDATE studies SET "arrivedAt" = "arrivedAt" - ? WHERE "studyUid" = ?', [
+      ms,
+      studyUid,
+    ]);
   }
 
   reply({ image, attempt }, outcome) {

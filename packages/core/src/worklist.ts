@@ -143,11 +143,11 @@ interface Standing {
   overdue: boolean;
 }
 
-/** Critical; overdue and urgent; overdue; urgent; doubtful or failed; the rest. Nothing outranks a critical study. */
+/** Critical; overdue and urgent; urgent; overdue; doubtful or failed; the rest. A backlog never buries an alert. */
 export function rankOf({ state, priority, uncertain, overdue }: Standing): number {
   if (priority === 'critical') return 0;
-  if (overdue) return priority === 'urgent' ? 1 : 2;
-  if (priority === 'urgent') return 3;
+  if (priority === 'urgent') return overdue ? 1 : 2;
+  if (overdue) return 3;
   return uncertain || state === 'failed' ? 4 : 5;
 }
 

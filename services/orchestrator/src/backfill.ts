@@ -2,8 +2,7 @@ import { archiveClient, type Runtime } from '@hilum/runtime';
 import { studiesBetween } from './bridges/index.ts';
 import { isUid, recordArrivals } from './flow/arrivals.ts';
 import { openPostgres } from './ledger/open-ledger.ts';
-
-const BATCH = 100;
+import { DAY_MS, dayOf } from './monitoring/tallies.ts';
 
 export interface BackfillCounts {
   found: number;
@@ -19,15 +18,14 @@ export async function backfill(
   runtime.onStop('archive', () => archive.close());
   const ledger = range.dryRun ? undefined : await openPostgres(runtime);
   const counts = { found: 0, queued: 0 };
-  const batch: string[] = [];
-  const queue = async (): Promise<void> => {
-    const studyUids = batch.splice(0).filter(isUid);
-    counts.queued += (await ledger?.use((session) => recordArrivals(session, studyUids, 'backfill'))) ?? 0;
-  };
-  for await (const studyUid of studiesBetween(archive, range.from, range.to)) {
-    counts.found++;
-    if (batch.push(studyUid) === BATCH) await queue();
+  for (let time = Date.parse(range.from); time <= Date.parse(range.to); time += DAY_MS) {
+    const day = dayOf(time);
+    if (day.endsWith('-01')) runtime.log.info({ day, ...counts }, 'Searching the archive');
+    const studyUids: string[] = [];
+    for await (const studyUid of studiesBetween(archive, day, day)) studyUids.push(studyUid);
+    counts.found += studyUids.length;
+    counts.queued +=
+      (await ledger?.use((session) => recordArrivals(session, studyUids.filter(isUid), 'backfill'))) ?? 0;
   }
-  await queue();
   return counts;
 }

@@ -62,7 +62,9 @@ function follow(context: Context, bridge: Bridge): void {
       const page = await bridge.poll(stored?.value);
       await announce(context, page.studyUids);
       if (page.cursor !== stored?.value) {
-        await ledger.use(({ manager }) => manager.upsert(Cursors, { name, value: page.cursor }, ['name']));
+        // Of two first looks, the later would pass over what came between them.
+        const conflict = `ON CONFLICT (name) DO ${stored ? 'UPDATE SET value = excluded.value' : 'NOTHING'}`;
+        await ledger.use((session) => session.insert('cursors (name, value)', [[name, page.cursor]], conflict));
       }
       up.set({ bridge: name }, 1);
       more = page.more;

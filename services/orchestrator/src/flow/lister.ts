@@ -5,7 +5,6 @@ import type { Context } from '../context.ts';
 import type { Session } from '../ledger/ledger.ts';
 import { Images, type ImageRecord, type StudyRecord } from '../ledger/tables.ts';
 import { imageTallies } from '../monitoring/tallies.ts';
-import { indexForSearch } from '../worklist/search-terms.ts';
 import { sendAgain } from './jobs.ts';
 import { NO_SETBACKS, setBack } from './setbacks.ts';
 import { changeStudy, reopen, type Change } from './study-change.ts';
@@ -62,9 +61,8 @@ function recordOf({ refusal, ...image }: ListedImage, { studyUid, lane }: StudyR
   };
 }
 
-async function describe(session: Session, study: StudyRecord, details: StudyDetails): Promise<void> {
+function describe(study: StudyRecord, details: StudyDetails): void {
   if (JSON.stringify(details) === JSON.stringify(study.details)) return;
-  await indexForSearch(session, study, details);
   const { patient, studyDate = '', studyTime = '' } = details;
   const taken = /^\d{8}$/.test(studyDate) ? studyDate + studyTime : new Date(study.arrivedAt).toISOString();
   study.details = details;
@@ -94,7 +92,7 @@ function followPatient({ study, images, now }: Change, listing: Listing): void {
 async function recordListing(change: Change, listing: Listing): Promise<void> {
   const { session, study, images, tallies, now } = change;
   followPatient(change, listing);
-  await describe(session, study, listing.details);
+  describe(study, listing.details);
   const fresh = newImages(listing.images, images);
   if (images.length > 0 && fresh.some(({ refusal }) => refusal?.status !== 'skipped')) {
     // A late image is one that no reader has seen, even in a study that was back-filled.

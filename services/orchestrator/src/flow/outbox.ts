@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, type StudyTriaged } from '@hilum/core';
+import { comparePriority, messageOf, type StudyTriaged } from '@hilum/core';
 import { counter, pause } from '@hilum/runtime';
 import { recordAction } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
+import type { Session } from '../ledger/ledger.ts';
+import type { StudyRecord } from '../ledger/tables.ts';
 import { retryTime } from './setbacks.ts';
 import type { Change } from './study-change.ts';
 import { isNoChest } from './summary.ts';
@@ -24,18 +26,26 @@ interface Letter {
   event: string;
 }
 
-/** A result that has not gone yet is replaced, so a receiver never gets an older one after a newer. */
-const REPLACE = `ON CONFLICT ("studyUid", channel)
-  DO UPDATE SET revision = excluded.revision, rank = excluded.rank, event = excluded.event`;
+/** Behind every rank of the list, so that results which a receiver keeps refusing hold up no others. */
+const REJECTED_RANK = 9;
+const REJECTED_LONGEST_MS = 15 * 60_000;
 
-/** Queues a study's result if it is new. A critical finding does not wait for the study's other images. */
-export async function queueResult(
-  { channels, runtime }: Context,
-  { session, study, images, now }: Change,
-): Promise<void> {
+function claimEnd({ runtime }: Context): number {
+  return Date.now() + 2 * runtime.settings.deliveryTimeout + 1000;
+}
+
+/** A critical finding waits for nothing. An urgent one waits for the study's other images, but not through a setback. */
+function cannotWait({ priority, reason, announced }: StudyRecord): boolean {
+  if (!priority || comparePriority(priority, announced?.priority ?? 'routine') >= 0) return false;
+  return priority === 'critical' || reason !== null;
+}
+
+/** Queues a study's result if it is new. */
+export async function queueResult(context: Context, { session, study, images, now }: Change): Promise<void> {
+  const { channels, runtime } = context;
   const { studyUid, state, priority, uncertain, findings, reason, rank } = study;
   if (runtime.settings.shadow || study.lane === 'backfill') return;
-  if (state === 'pending' && (priority !== 'critical' || study.announced?.priority === 'critical')) return;
+  if (state === 'pending' && !cannotWait(study)) return;
   const reports = images.flatMap(({ report }) => report ?? []);
   const { patient: { id, issuer } = {}, accessionNumber } = study.details ?? {};
   // A study that the archive has moved to another patient or order has had no result under that one.
@@ -62,23 +72,38 @@ export async function queueResult(
     triagedAt: new Date(now).toISOString(),
   };
   study.announced = { revision, priority, digest };
+  const text = JSON.stringify(event);
+  if (revision > 1) {
+    // What has not gone yet is replaced, so a receiver never gets an older result after a newer, nor a withdrawn one.
+    // It is due once any sending under way must have ended.
+    const due = claimEnd(context);
+    await session.rows(
+      `UPDATE outbox SET revision = ?, rank = ?, event = ?, setbacks = 0,
+       "dueAt" = CASE WHEN "dueAt" > ? THEN ? ELSE "dueAt" END WHERE "studyUid" = ?`,
+      [revision, rank, text, due, due, studyUid],
+    );
+  }
   // A RIS can file nothing that the archive has not listed, and expects nothing from us about a CT or a wrist.
   const forRis = images.length > 0 && !(state === 'skipped' && isNoChest(reason));
   const rows = channels
     .filter((channel) => forRis || channel === BUS_CHANNEL)
-    .map((channel) => [studyUid, channel, revision, rank, now, now, 0, JSON.stringify(event)]);
+    .map((channel) => [studyUid, channel, revision, rank, now, now, 0, text]);
   await session.insert(
     'outbox ("studyUid", channel, revision, rank, "queuedAt", "dueAt", setbacks, event)',
     rows,
-    REPLACE,
+    'ON CONFLICT DO NOTHING',
   );
 }
 
 async function deliver({ runtime, ledger }: Context, channel: Channel, letter: Letter): Promise<boolean> {
   const { studyUid, revision } = letter;
   const outcomes = counter(runtime, 'hilum_deliveries_total', 'Attempts to deliver a result', ['channel', 'outcome']);
-  const row = '"studyUid" = ? AND channel = ?';
-  const postpone = `UPDATE outbox SET "dueAt" = ?, setbacks = ? WHERE ${row}`;
+  /** Changes the letter, unless a newer result has replaced it, which is then due. */
+  const settle = async (session: Session, change: string): Promise<void> => {
+    const [row, values] = ['"studyUid" = ? AND channel = ?', [studyUid, channel.name]];
+    const [same] = await session.rows(`${change} WHERE ${row} AND revision = ? RETURNING 1`, [...values, revision]);
+    if (!same) await session.rows(`UPDATE outbox SET "dueAt" = ? WHERE ${row}`, [Date.now(), ...values]);
+  };
   try {
     await channel.send(JSON.parse(letter.event) as StudyTriaged);
   } catch (error) {
@@ -89,19 +114,20 @@ async function deliver({ runtime, ledger }: Context, channel: Channel, letter: L
       { channel: channel.name, studyUid, setbacks, cause: messageOf(error) },
       'A delivery will be tried again',
     );
-    await ledger.rows(postpone, [retryTime(setbacks, Date.now()), setbacks, studyUid, channel.name]);
+    const dueAt = retryTime(setbacks, Date.now(), rejected ? REJECTED_LONGEST_MS : undefined);
+    await ledger.use((session) =>
+      settle(
+        session,
+        `UPDATE outbox SET "dueAt" = ${dueAt}, setbacks = ${setbacks}${rejected ? `, rank = ${REJECTED_RANK}` : ''}`,
+      ),
+    );
     return rejected;
   }
   outcomes.inc({ channel: channel.name, outcome: 'delivered' });
   await ledger.use(async (session) => {
     if (channel.name !== BUS_CHANNEL)
       await recordAction(session, { action: 'delivered', studyUid, detail: channel.name });
-    const values = [studyUid, channel.name];
-    const gone = await session.rows(`DELETE FROM outbox WHERE ${row} AND revision = ? RETURNING rank`, [
-      ...values,
-      revision,
-    ]);
-    if (gone.length === 0) await session.rows(postpone, [Date.now(), 0, ...values]);
+    await settle(session, 'DELETE FROM outbox');
   });
   return true;
 }
@@ -110,7 +136,6 @@ async function deliver({ runtime, ledger }: Context, channel: Channel, letter: L
 export function startDeliveries(context: Context, channel: Channel): void {
   const { runtime, ledger, bells } = context;
   const atOnce = channel.atOnce ?? (channel.name === BUS_CHANNEL ? 32 : 4);
-  const claimMs = 2 * runtime.settings.deliveryTimeout + 1000;
   bells.outbox.drive(runtime, `${channel.name} deliveries`, async (signal) => {
     const letters = await ledger.use((session) =>
       session.claim<Letter>(
@@ -121,7 +146,7 @@ export function startDeliveries(context: Context, channel: Channel): void {
           set: '"dueAt" = ?',
           give: '"studyUid", revision, setbacks, event',
         },
-        [channel.name, Date.now(), atOnce, Date.now() + claimMs],
+        [channel.name, Date.now(), atOnce, claimEnd(context)],
       ),
     );
     const answered = await Promise.all(letters.map((letter) => deliver(context, channel, letter)));

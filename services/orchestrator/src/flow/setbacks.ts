@@ -7,8 +7,8 @@ interface Setbacks {
 
 export const NO_SETBACKS: Setbacks = { setbacks: 0, failingSince: null };
 
-export function retryTime(setbacks: number, now: number): number {
-  return now + Math.round(backOff(setbacks, { first: 1000, longest: 60_000 }));
+export function retryTime(setbacks: number, now: number, longest = 60_000): number {
+  return now + Math.round(backOff(setbacks, { first: 1000, longest }));
 }
 
 /** One more setback. `retryAt` is null once they have gone on for longer than `patience`. */

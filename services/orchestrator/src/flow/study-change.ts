@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { findingKey, rankOf } from '@hilum/core';
+import { rankOf } from '@hilum/core';
 import { counter, histogram } from '@hilum/runtime';
 import type { Context } from '../context.ts';
 import type { Session } from '../ledger/ledger.ts';
 import { Images, Studies, type ImageRecord, type StudyRecord } from '../ledger/tables.ts';
 import { addTallies, studyTallies, type Tally } from '../monitoring/tallies.ts';
 import { rowOf } from '../worklist/row.ts';
+import { findingTerm, indexForSearch } from '../worklist/search-terms.ts';
 import { queueResult } from './outbox.ts';
 import { summaryOf } from './summary.ts';
 
@@ -74,11 +75,12 @@ export async function changeStudy(
     }
     Object.assign(study, summaryOf(study, images, context.rules));
     study.rank = rankOf(study);
-    study.findingKeys = study.findings.map(({ name }) => `|${findingKey(name)}|`).join('');
+    study.findingKeys = study.findings.map(({ name }) => findingTerm(name)).join('');
     if (study.state !== 'pending' && study.triagedAt === null) {
       study.triagedAt = now;
       tallies.push(...studyTallies(study, images));
     }
+    await indexForSearch(session, before, study);
     await queueResult(context, change);
     if (!isDeepStrictEqual(rowOf(before), rowOf(study)) || images.length > known.length) {
       study.revision++;

@@ -2,6 +2,8 @@ import { rankOf } from '@hilum/core';
 import { pause, repeat } from '@hilum/runtime';
 import { recordAction } from '../access/audit.ts';
 import type { Context } from '../context.ts';
+import { markRead } from '../studies/actions.ts';
+import { changeStudy } from './study-change.ts';
 
 const BATCH = 500;
 
@@ -17,7 +19,7 @@ export async function liftOverdue({ ledger, runtime, bells }: Context): Promise<
       {
         table: 'studies',
         key: '"studyUid"',
-        choose: `WHERE unread AND rank IN (0, 3, 4, 5) AND "arrivedAt" <= ? AND NOT overdue LIMIT ${BATCH}`,
+        choose: `WHERE unread AND rank IN (0, 2, 3, 4, 5) AND "arrivedAt" <= ? AND NOT overdue LIMIT ${BATCH}`,
         set: `overdue = true, revision = revision + 1, "changedAt" = ?, rank = CASE priority
           WHEN 'critical' THEN ${lifted('critical')} WHEN 'urgent' THEN ${lifted('urgent')} ELSE ${lifted('routine')} END`,
         give: 'rank',
@@ -29,14 +31,36 @@ export async function liftOverdue({ ledger, runtime, bells }: Context): Promise<
   return rows.length === BATCH;
 }
 
-/** Deletes the studies whose last image has passed the retention, but none with work or a delivery outstanding. */
-export async function forgetStudies({ ledger, runtime }: Context, forget?: Forget): Promise<boolean> {
-  const { retention } = runtime.settings;
+/** For a site that reports in another system. */
+export async function assumeRead(context: Context): Promise<boolean> {
+  const { assumeReadAfter } = context.runtime.settings;
+  if (assumeReadAfter === undefined) return false;
+  const limit = Date.now() - assumeReadAfter;
+  const old = await context.ledger.rows<{ studyUid: string }>(
+    `SELECT "studyUid" FROM studies WHERE unread AND rank IN (0, 1, 2, 3, 4, 5) AND "arrivedAt" < ?
+     AND state <> 'pending' AND "changedAt" < ? LIMIT ${BATCH}`,
+    [limit, limit],
+  );
+  for (const { studyUid } of old) {
+    await changeStudy(context, studyUid, async (change) => {
+      if (change.study.changedAt < limit) await markRead(change, undefined, true);
+    });
+  }
+  return old.length === BATCH;
+}
+
+/** Deletes the studies whose last image has passed the retention, but none with work, a reading or a delivery to come. */
+export async function forgetStudies({ ledger, runtime, channels }: Context, forget?: Forget): Promise<boolean> {
+  const { retention, shadow } = runtime.settings;
   if (retention === undefined) return false;
-  const finished = `"arrivedAt" < ? AND state <> 'pending' AND "listAt" IS NULL
+  // A result waits in vain for a channel that has been removed.
+  const inUse = ['', ...(shadow ? [] : channels)];
+  const finished = `"arrivedAt" < ? AND NOT unread AND state <> 'pending' AND "listAt" IS NULL
     AND NOT EXISTS (SELECT 1 FROM images WHERE images."studyUid" = studies."studyUid" AND "createdAt" >= ?)
-    AND NOT EXISTS (SELECT 1 FROM outbox WHERE outbox."studyUid" = studies."studyUid")`;
-  const limits = [Date.now() - retention, Date.now() - retention];
+    AND NOT EXISTS (
+      SELECT 1 FROM outbox WHERE outbox."studyUid" = studies."studyUid" AND channel IN (${inUse.map(() => '?').join()}))`;
+  const limit = Date.now() - retention;
+  const limits = [limit, limit, ...inUse];
   const old = await ledger.rows<{ studyUid: string }>(
     `SELECT "studyUid" FROM studies WHERE ${finished} LIMIT ${BATCH}`,
     limits,
@@ -48,14 +72,15 @@ export async function forgetStudies({ ledger, runtime }: Context, forget?: Forge
     if ((await ledger.rows(`SELECT 1 ${stillDue}`, values)).length === 0) continue;
     await forget?.(studyUid);
     await ledger.transaction(async (session) => {
-      const [gone] = await session.rows<{ unread: boolean }>(`DELETE ${stillDue} RETURNING unread`, values);
-      const detail = gone?.unread ? 'retention, unread' : 'retention';
-      if (gone) await recordAction(session, { action: 'deleted', studyUid, detail });
+      const [gone] = await session.rows(`DELETE ${stillDue} RETURNING 1`, values);
+      if (gone) await recordAction(session, { action: 'deleted', studyUid, detail: 'retention' });
     });
   }
-  // Or SQLite's journal would still name the patients.
-  if (old.length > 0 && !ledger.postgres) await ledger.rows('PRAGMA wal_checkpoint(TRUNCATE)');
-  return old.length === BATCH;
+  if (old.length > 0) await ledger.scrub();
+  if (old.length === BATCH) return true;
+  const [kept] = await ledger.rows(`SELECT 1 FROM studies WHERE unread AND "arrivedAt" < ? LIMIT 1`, [limit]);
+  if (kept) runtime.log.warn('Unread studies are kept past the retention. Read them, or set HILUM_ASSUME_READ_AFTER');
+  return false;
 }
 
 async function forgetAccess({ ledger, runtime }: Context): Promise<boolean> {
@@ -68,7 +93,7 @@ async function forgetAccess({ ledger, runtime }: Context): Promise<boolean> {
 
 export function startUpkeep(context: Context, forget?: Forget): void {
   const { runtime } = context;
-  const { waitCap, retention = Infinity } = runtime.settings;
+  const { waitCap, retention = Infinity, assumeReadAfter = Infinity } = runtime.settings;
   const inBatches = (name: string, everyMs: number, batch: (context: Context) => Promise<boolean>): void => {
     repeat(runtime, name, everyMs, async (signal) => {
       // SQLite never yields to the event loop by itself.
@@ -76,6 +101,7 @@ export function startUpkeep(context: Context, forget?: Forget): void {
     });
   };
   inBatches('waiting-time cap', Math.min(15_000, waitCap / 4), liftOverdue);
+  inBatches('assumed reading', Math.min(600_000, assumeReadAfter / 4), assumeRead);
   inBatches('retention', Math.min(600_000, retention / 4), () => forgetStudies(context, forget));
   inBatches('audit retention', 600_000, forgetAccess);
 }

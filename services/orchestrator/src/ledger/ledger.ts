@@ -1,5 +1,4 @@
-import pLimit from 'p-limit';
-import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
+import type { EntityManager, QueryRunner } from 'typeorm';
 import { Studies, type StudyRecord } from './tables.ts';
 
 type Value = string | number | null;
@@ -19,7 +18,9 @@ export class Session {
   async rows<Row>(sql: string, values: Value[] = []): Promise<Row[]> {
     let position = 0;
     const text = this.postgres ? sql.replace(/\?/g, () => `$${++position}`) : sql;
-    return (await this.runner.query(text, values, true)).records as Row[];
+    // PostgreSQL refuses a NUL, and SQLite cuts the text there.
+    const storable = values.map((value) => (typeof value === 'string' ? value.replaceAll('\0', ' ') : value));
+    return (await this.runner.query(text, storable, true)).records as Row[];
   }
 
   /** `into` is a table with its columns, and `conflict` an ON CONFLICT clause. Rows are written in the order given. */
@@ -58,37 +59,18 @@ export class Session {
   }
 }
 
-export class Ledger {
-  readonly postgres: boolean;
-  /** SQLite has one connection, on which a second caller would join the first one's transaction. */
-  private readonly turn;
+export type Work<T> = (session: Session) => Promise<T>;
 
-  constructor(private readonly source: DataSource) {
-    this.postgres = source.options.type === 'postgres';
-    this.turn = pLimit(this.postgres ? Infinity : 1);
-  }
+export abstract class Ledger {
+  /** Each statement may commit by itself. `work` must not call the ledger again, but use its session. */
+  abstract use<T>(work: Work<T>): Promise<T>;
 
-  /** Each statement commits by itself. `work` must not call the ledger again, but use its session. */
-  use<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.turn(async () => {
-      const runner = this.source.createQueryRunner();
-      try {
-        return await work(new Session(runner, this.postgres));
-      } finally {
-        await runner.release();
-      }
-    });
-  }
+  abstract transaction<T>(work: Work<T>): Promise<T>;
 
-  transaction<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.use((session) => session.manager.transaction(() => work(session)));
-  }
+  /** Clears what deleted rows have left behind, where that is not the database server's job. */
+  abstract scrub(): Promise<void>;
 
   rows<Row>(sql: string, values?: Value[]): Promise<Row[]> {
     return this.use((session) => session.rows<Row>(sql, values));
-  }
-
-  close(): Promise<void> {
-    return this.turn(() => this.source.destroy());
   }
 }

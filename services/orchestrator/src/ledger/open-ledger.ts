@@ -4,16 +4,34 @@ import { rootCertificates } from 'node:tls';
 import { messageOf, UsageError } from '@hilum/core';
 import { backOff, required, type Runtime, type Settings } from '@hilum/runtime';
 import { DataSource, MigrationExecutor } from 'typeorm';
-import { Ledger } from './ledger.ts';
+import { PostgresLedger, SqliteLedger } from './connections.ts';
+import type { Ledger } from './ledger.ts';
+import { AlertsFirst } from './migrations/alerts-first.ts';
 import { FirstTables } from './migrations/first-tables.ts';
 import { TABLES } from './tables.ts';
 
-const SCHEMA = { entities: TABLES, migrations: [FirstTables] };
+const SCHEMA = { entities: TABLES, migrations: [FirstTables, AlertsFirst] };
 /** Any number, so long as every release uses the same. */
 const MIGRATION_LOCK = 0x48494c55;
 const START_PATIENCE_MS = 60_000;
 /** Not listening yet, or starting up or shutting down (PostgreSQL's class 57P). */
 const MAY_PASS = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|57P0\d)$/;
+
+/**
+ * Set on each connection, since PgBouncer refuses them among the options that open it. The last frees the locks of an
+ * orchestrator that vanished without closing its connections.
+ */
+const SESSION = `SET default_transaction_isolation = 'read committed'; SET statement_timeout = '25s';
+  SET idle_in_transaction_session_timeout = '30s'`;
+
+async function prepare(client: { query: (sql: string) => Promise<{ rows: Record<string, string>[] }> }): Promise<void> {
+  await client.query(SESSION);
+  const encoding = (await client.query('SHOW server_encoding')).rows[0]!.server_encoding!;
+  // SQL_ASCII keeps whatever bytes it is given.
+  if (!['UTF8', 'SQL_ASCII'].includes(encoding)) {
+    throw new Error(`its encoding, ${encoding}, cannot hold every name. Create it with ENCODING 'UTF8'.`);
+  }
+}
 
 /** Migrations may take long, so they get no deadline. */
 async function postgresSource(settings: Settings, { patient = false } = {}): Promise<DataSource> {
@@ -37,12 +55,7 @@ async function postgresSource(settings: Settings, { patient = false } = {}): Pro
     connectTimeoutMS: 10_000,
     // A connection that breaks while idle is replaced.
     poolErrorHandler: () => undefined,
-    extra: {
-      ...config,
-      keepAlive: true,
-      // The second frees the locks of an orchestrator that vanished without closing its connections.
-      ...(!patient && { query_timeout: 30_000, idle_in_transaction_session_timeout: 30_000 }),
-    },
+    extra: { ...config, keepAlive: true, onConnect: prepare, ...(!patient && { query_timeout: 30_000 }) },
   });
   try {
     return await source.initialize();
@@ -86,7 +99,7 @@ export async function migrate(runtime: Runtime): Promise<void> {
     if ((await dueMigrations(source)) > 0) await requireRightToCreate(source);
     const runner = source.createQueryRunner();
     await runner.startTransaction();
-    await runner.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    await runner.query(`SET LOCAL statement_timeout = 0; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
     const applied = await new MigrationExecutor(source, runner).executePendingMigrations();
     await runner.commitTransaction();
     runtime.log.info({ applied: applied.map(({ name }) => name) }, 'The database is up to date');
@@ -102,7 +115,7 @@ export async function openPostgres(runtime: Runtime): Promise<Ledger> {
   if ((await dueMigrations(source)) > 0) {
     throw new UsageError('The database is not up to date. Run "hilum orchestrator --migrate-only".');
   }
-  return new Ledger(source);
+  return new PostgresLedger(source);
 }
 
 export async function openSqlite(runtime: Runtime, path: string): Promise<Ledger> {
@@ -113,13 +126,15 @@ export async function openSqlite(runtime: Runtime, path: string): Promise<Ledger
     ...SCHEMA,
     driver: (await import('libsql')).default,
     database: path,
+    // The whole process waits while another program holds the lock, so it is better to fail and try again.
+    timeout: 250,
     enableWAL: true,
     migrationsRun: true,
     prepareDatabase: (database: { exec: (sql: string) => void }) => {
       database.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
     },
   });
-  const ledger = new Ledger(await source.initialize());
+  const ledger = new SqliteLedger(await source.initialize());
   runtime.onStop('ledger', () => ledger.close());
   return ledger;
 }

@@ -9,9 +9,7 @@ import {
 } from '@hilum/core';
 import { groups, sum } from 'd3-array';
 import type { Ledger } from '../ledger/ledger.ts';
-import { dayOf, driftKind, TURNAROUND_STEP } from './tallies.ts';
-
-const DAY_MS = 86_400_000;
+import { DAY_MS, dayOf, driftKind, TURNAROUND_STEP } from './tallies.ts';
 
 interface Count {
   /** The day, the device or the kind, whichever was asked for. */

@@ -19,7 +19,10 @@ export function startGauges({ runtime, ledger, channels }: Context): void {
     const age = gauge(runtime, `hilum_${name}_oldest_seconds`, `${what}: the longest wait`, [label]);
     repeat(runtime, `${name} metrics`, 10_000, async () => {
       const rows = await ledger.rows<Backlog>(sql);
-      for (const part of parts) {
+      size.reset();
+      age.reset();
+      // Results may still wait for a channel that has been removed.
+      for (const part of new Set([...parts, ...rows.map((row) => row.part)])) {
         const row = rows.find((each) => each.part === part);
         size.set({ [label]: part }, row?.count ?? 0);
         age.set({ [label]: part }, row ? (Date.now() - row.oldest) / 1000 : 0);

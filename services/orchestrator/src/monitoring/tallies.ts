@@ -8,6 +8,8 @@ export type Tally = [kind: string, day: string, device: string, name: string, bi
 /** Each turnaround bin is this many times as long as the one before. */
 export const TURNAROUND_STEP = 1.2;
 
+export const DAY_MS = 86_400_000;
+
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }

@@ -7,10 +7,10 @@ import { reopen, type Change } from '../flow/study-change.ts';
 import { Verdicts } from '../ledger/tables.ts';
 import { verdictTally } from '../monitoring/tallies.ts';
 
-/** A second reader's mark leaves the first one's in place. */
-export async function markRead({ session, study, now }: Change, user: User, read: boolean): Promise<void> {
+/** A second reader's mark leaves the first one's in place. With no user, the mark is Hilum's own. */
+export async function markRead({ session, study, now }: Change, user: User | undefined, read: boolean): Promise<void> {
   if (read === (study.readAt !== null)) return;
-  if (read) Object.assign(study, { unread: false, readAt: now, readBy: user.name });
+  if (read) Object.assign(study, { unread: false, readAt: now, readBy: user?.name ?? 'Hilum' });
   else reopen(study);
   await recordAction(session, { action: read ? 'read' : 'unread', user, studyUid: study.studyUid });
 }

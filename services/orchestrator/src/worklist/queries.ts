@@ -1,5 +1,4 @@
 import {
-  findingKey,
   PRIORITIES,
   STUDY_STATES,
   uidSchema,
@@ -12,63 +11,103 @@ import type { SelectQueryBuilder } from 'typeorm';
 import type { Ledger, Session } from '../ledger/ledger.ts';
 import { Studies, type StudyRecord } from '../ledger/tables.ts';
 import { isoTime, rowOf } from './row.ts';
-import { wordsOf } from './search-terms.ts';
+import { findingTerm, wordsOf } from './search-terms.ts';
 
 type Query = SelectQueryBuilder<StudyRecord>;
+type View = WorklistSearch['view'];
+type Place = Pick<StudyRecord, 'rank' | 'arrivedAt' | 'studyUid'>;
+/** The terms from the first, up to the second. */
+type Range = [string, string];
 
 const MAX_WORDS = 8;
-/** A word with more matches than this is quicker to test along the list's order than to look up. */
-const RARE_WORD = 2000;
-const LAST_CHARACTER = '\u{10FFFF}';
+/** So many studies can be looked up, or tested for a word, in a few milliseconds. */
+const FIRST_BUDGET = 2000;
 
-function startAfter(query: Query, cursor: string, unread: boolean): void {
-  const [, rank, arrivedAt, studyUid] = /^(\d)~(\d{1,15})~(.+)$/.exec(cursor) ?? [];
+function rangeOf(prefix: string): Range {
+  return [prefix, `${prefix}\u{10FFFF}`];
+}
+
+function placeOf(cursor: string): Place {
+  const [, rank, arrivedAt, studyUid = ''] = /^(\d)~(\d{1,15})~(.+)$/.exec(cursor) ?? [];
   if (!uidSchema.safeParse(studyUid).success) throw new UsageError('"after" must be the "next" of an earlier page.');
-  const place = { rank: Number(rank), arrivedAt: Number(arrivedAt), studyUid };
-  if (unread) query.andWhere('(s.rank, s.arrivedAt, s.studyUid) > (:rank, :arrivedAt, :studyUid)', place);
-  else query.andWhere('(s.arrivedAt, s.studyUid) < (:arrivedAt, :studyUid)', place);
+  return { rank: Number(rank), arrivedAt: Number(arrivedAt), studyUid };
 }
 
-/** Neither planner can tell a rare prefix from a common one, so each word's matches are counted first. */
-async function matchWords(session: Session, query: Query, text: string): Promise<void> {
-  let candidates: string[] | undefined;
-  for (const [index, word] of wordsOf(text).slice(0, MAX_WORDS).entries()) {
-    const range = [word, word + LAST_CHARACTER];
-    const sql = `SELECT "studyUid" FROM terms WHERE term >= ? AND term < ? LIMIT ${RARE_WORD}`;
-    const found = await session.rows<{ studyUid: string }>(sql, range);
-    if (found.length < (candidates?.length ?? RARE_WORD)) candidates = found.map(({ studyUid }) => studyUid);
-    query.andWhere(
-      `(SELECT 1 FROM terms t WHERE t."studyUid" = s.studyUid AND t.term >= :from${index} AND t.term < :to${index} LIMIT 1) = 1`,
-      { [`from${index}`]: range[0], [`to${index}`]: range[1] },
-    );
+/** The list in its order, with every filter but the words. */
+function listOf({ manager }: Session, { view, priority, state, flag, finding, after }: WorklistSearch): Query {
+  const query = manager.createQueryBuilder(Studies, 's');
+  for (const column of columnsOf(view)) query.addOrderBy(`s.${column}`, view === 'unread' ? 'ASC' : 'DESC');
+  if (view === 'unread') query.where('s.unread');
+  if (view === 'read') query.where('s.readAt IS NOT NULL');
+  // These come from fixed lists, and a partial index is chosen only for a literal.
+  if (priority) query.andWhere(`s.priority = '${priority}'`);
+  if (state) query.andWhere(`s.state = '${state}'`);
+  if (flag) query.andWhere(`s.${flag}`);
+  if (finding) query.andWhere('s.findingKeys LIKE :finding', { finding: `%${findingTerm(finding)}%` });
+  return after ? bounded(query, view, 'after', placeOf(after)) : query;
+}
+
+function columnsOf(view: View): (keyof Place)[] {
+  return view === 'unread' ? ['rank', 'arrivedAt', 'studyUid'] : ['arrivedAt', 'studyUid'];
+}
+
+function bounded(query: Query, view: View, side: 'after' | 'before', place: Place): Query {
+  const columns = columnsOf(view);
+  const sign = (view === 'unread') === (side === 'after') ? '>' : '<';
+  const row = columns.map((column) => `s.${column}`).join(', ');
+  return query.andWhere(`(${row}) ${sign} (:...${side})`, { [side]: columns.map((column) => place[column]) });
+}
+
+/** The range with the fewest matches, if it has fewer than `budget`. */
+async function rarest(session: Session, ranges: Range[], budget: number): Promise<Range | undefined> {
+  const sql = 'SELECT count(*) AS count FROM (SELECT 1 FROM terms WHERE term >= ? AND term < ? LIMIT ?) AS matches';
+  let [best, fewest]: [Range | undefined, number] = [undefined, budget];
+  for (const range of ranges) {
+    const { count } = (await session.rows<{ count: number }>(sql, [...range, fewest]))[0]!;
+    if (count < fewest) [best, fewest] = [range, count];
   }
-  if (candidates) query.andWhere('s.studyUid IN (:...candidates)', { candidates: ['', ...candidates] });
+  return best;
 }
 
-export function worklistPage(ledger: Ledger, search: WorklistSearch): Promise<WorklistPage> {
-  const { view, priority, state, flag, finding, text, limit, after } = search;
-  return ledger.use(async (session) => {
-    const query = session.manager.createQueryBuilder(Studies, 's').limit(limit + 1);
-    if (view === 'unread')
-      query.where('s.unread').orderBy({ 's.rank': 'ASC', 's.arrivedAt': 'ASC', 's.studyUid': 'ASC' });
-    else query.orderBy({ 's.arrivedAt': 'DESC', 's.studyUid': 'DESC' });
-    if (view === 'read') query.andWhere('s.readAt IS NOT NULL');
-    if (priority) query.andWhere('s.priority = :priority', { priority });
-    // Both come from fixed lists, and a partial index is chosen only for a literal.
-    if (state) query.andWhere(`s.state = '${state}'`);
-    if (flag) query.andWhere(`s.${flag}`);
-    if (finding) query.andWhere('s.findingKeys LIKE :finding', { finding: `%|${findingKey(finding)}|%` });
-    if (after) startAfter(query, after, view === 'unread');
-    if (text) await matchWords(session, query, text);
+/**
+ * A rare term is best looked up, and a common one tested along the list, unless its studies lie far down it, as those
+ * of an old accession number's first digits do. Neither planner can tell which, so both are tried on a growing budget.
+ */
+async function firstStudies(session: Session, search: WorklistSearch, most: number): Promise<StudyRecord[]> {
+  const { view, finding, text = '' } = search;
+  const words = wordsOf(text).slice(0, MAX_WORDS).map(rangeOf);
+  const ranges = finding ? [...words, rangeOf(findingTerm(finding))] : words;
+  for (let budget = FIRST_BUDGET; ; budget *= 4) {
+    const page = listOf(session, search).limit(most);
+    const rare = await rarest(session, ranges, budget);
+    for (const [index, [from, to]] of words.filter((word) => word !== rare).entries()) {
+      page.andWhere(
+        `(SELECT 1 FROM terms t WHERE t."studyUid" = s.studyUid AND t.term >= :from${index} AND t.term < :to${index} LIMIT 1) = 1`,
+        { [`from${index}`]: from, [`to${index}`]: to },
+      );
+    }
+    if (rare) {
+      const matches = `SELECT "studyUid" FROM terms WHERE term >= :from AND term < :to LIMIT ${budget}`;
+      return page.andWhere(`s.studyUid IN (${matches})`, { from: rare[0], to: rare[1] }).getMany();
+    }
+    if (words.length === 0) return page.getMany();
 
-    const studies = await query.getMany();
-    const last = studies.length > limit ? studies[limit - 1] : undefined;
-    return {
-      rows: studies.slice(0, limit).map(rowOf),
-      next: last && [last.rank, last.arrivedAt, last.studyUid].join('~'),
-      now: isoTime(Date.now()),
-    };
-  });
+    const place = columnsOf(view).map((column) => `s.${column} AS "${column}"`);
+    const edge = await listOf(session, search).select(place).offset(budget).limit(1).getRawOne<Place>();
+    const studies = await (edge ? bounded(page, view, 'before', edge) : page).getMany();
+    if (!edge || studies.length === most) return studies;
+  }
+}
+
+export async function worklistPage(ledger: Ledger, search: WorklistSearch): Promise<WorklistPage> {
+  const { limit } = search;
+  const studies = await ledger.use((session) => firstStudies(session, search, limit + 1));
+  const last = studies.length > limit ? studies[limit - 1] : undefined;
+  return {
+    rows: studies.slice(0, limit).map(rowOf),
+    next: last && [last.rank, last.arrivedAt, last.studyUid].join('~'),
+    now: isoTime(Date.now()),
+  };
 }
 
 export async function countUnread(ledger: Ledger): Promise<WorklistCounts> {

@@ -1,4 +1,4 @@
-import type { StudyDetails } from '@hilum/core';
+import { findingKey, type StudyDetails } from '@hilum/core';
 import type { Session } from '../ledger/ledger.ts';
 import type { StudyRecord } from '../ledger/tables.ts';
 
@@ -9,7 +9,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /** An identifier is also found without its separators, and by its number without prefix or leading zeros. */
-export function termsOf({ patient, accessionNumber }: StudyDetails): string[] {
+function termsOf({ patient, accessionNumber }: StudyDetails): string[] {
   const identifiers = [patient.id, accessionNumber].flatMap((identifier = '') => {
     const words = wordsOf(identifier);
     return [
@@ -21,14 +21,20 @@ export function termsOf({ patient, accessionNumber }: StudyDetails): string[] {
   return [...new Set([...wordsOf(patient.name ?? ''), ...identifiers])].filter(Boolean);
 }
 
-export async function indexForSearch(
-  session: Session,
-  { studyUid, details: old }: StudyRecord,
-  details: StudyDetails,
-): Promise<void> {
-  if (old) await session.rows('DELETE FROM terms WHERE "studyUid" = ?', [studyUid]);
-  await session.insert(
-    'terms (term, "studyUid")',
-    termsOf(details).map((term) => [term, studyUid]),
-  );
+/** The bars keep it apart from every word, and from a longer finding that begins alike. */
+export function findingTerm(name: string): string {
+  return `|${findingKey(name)}|`;
+}
+
+export async function indexForSearch(session: Session, before: StudyRecord, study: StudyRecord): Promise<void> {
+  const [old, terms] = [before, study].map(({ details, findings }) => [
+    ...(details ? termsOf(details) : []),
+    ...findings.map(({ name }) => findingTerm(name)),
+  ]) as [string[], string[]];
+  const { studyUid } = study;
+  for (const term of old.filter((each) => !terms.includes(each))) {
+    await session.rows('DELETE FROM terms WHERE term = ? AND "studyUid" = ?', [term, studyUid]);
+  }
+  const fresh = terms.filter((term) => !old.includes(term)).map((term) => [term, studyUid]);
+  await session.insert('terms (term, "studyUid")', fresh, 'ON CONFLICT DO NOTHING');
 }

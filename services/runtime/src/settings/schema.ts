@@ -34,7 +34,12 @@ const orchestrator = {
   databaseUrl: postgresUrl().optional().describe("The ledger's PostgreSQL database"),
   migrate: flag().prefault('true').describe('Bring the database up to date at start'),
   waitCap: duration().prefault('24h').describe('A study that has waited this long unread is lifted'),
-  retention: keepingTime().optional().describe('How long the ledger keeps a finished study; for ever if not set'),
+  assumeReadAfter: keepingTime()
+    .optional()
+    .describe('A study unchanged for this long is marked as read; never if not set'),
+  retention: keepingTime()
+    .optional()
+    .describe('How long the ledger keeps a study that has been read; for ever if not set'),
   auditRetention: keepingTime().optional().describe('How long the audit trail is kept; for ever if not set'),
   resendAfter: interval().prefault('2m').describe("How long to wait for a worker's reply before asking again"),
   giveUpAfter: duration().prefault('3d').describe('How long a study may meet errors before it is listed as failed'),

@@ -1,0 +1,96 @@
+import { monitoringOf } from '../../services/orchestrator/src/monitoring/figures.ts';
+import { markRead, retry } from '../../services/orchestrator/src/studies/actions.ts';
+import { until } from '../support/waiting.ts';
+import { onEachDatabase } from './databases.ts';
+import { CRITICAL, failed, READER, ROUTINE, URGENT } from './site.ts';
+
+onEachDatabase('results', (start) => {
+  test('a critical image is announced while its neighbour is pending, and a failed one marks the study', async () => {
+    const site = await start();
+    site.store('1', CRITICAL);
+    site.store('1', undefined);
+    await site.announce('1');
+    await until('a delivery', () => site.delivered.length > 0);
+    expect(site.delivered).toMatchObject([{ state: 'pending', priority: 'critical' }]);
+    await site.reply(
+      site.requests.find(({ image }) => image.sopInstanceUid === '1.2'),
+      failed('truncated'),
+    );
+    expect(await site.study('1')).toMatchObject({ state: 'failed', priority: 'critical', rank: 0 });
+  });
+
+  test('a critical finding is listed and sent while the archive refuses its report, which follows', async () => {
+    const site = await start();
+    site.store('1', { ...failed('archive-error', true), analysis: CRITICAL.analysis });
+    await site.announce('1');
+    await until('a delivery', () => site.delivered.length > 0);
+    expect(site.delivered).toMatchObject([{ state: 'pending', priority: 'critical', reports: [] }]);
+    site.outcomes.set('1.1', { ...failed('archive-error'), analysis: CRITICAL.analysis });
+    expect(await site.study('1')).toMatchObject({ state: 'failed', rank: 0 });
+
+    await site.act('1', markRead, READER, true);
+    site.outcomes.set('1.1', CRITICAL);
+    await site.act('1', retry, READER);
+    await site.settled();
+    expect(site.delivered.at(-1)).toMatchObject({ state: 'triaged', reports: [CRITICAL.report] });
+    const { findings } = await monitoringOf(site.context.ledger, { days: 2 });
+    expect([await site.list(), findings[0].images]).toEqual([[], 1]);
+  });
+
+  test('shadow mode records, but asks for nothing to be stored and delivers nothing', async () => {
+    const site = await start({ HILUM_SHADOW: 'true' });
+    expect((await site.triage('1', CRITICAL)).priority).toBe('critical');
+    await site.settled();
+    expect([site.requests[0].store, site.delivered]).toEqual([false, []]);
+  });
+
+  test('an urgent finding waits for its neighbour, but not for an archive that refuses its report', async () => {
+    const site = await start();
+    site.store('1', URGENT);
+    site.store('1', undefined);
+    site.store('2', { ...failed('archive-error', true), analysis: URGENT.analysis });
+    await site.announce('1');
+    await site.study('1', ({ priority }) => priority);
+    await site.announce('2');
+    await until('a second try', () => site.requests.some(({ attempt }) => attempt === 2));
+    site.outcomes.set('2.1', URGENT);
+    await until('two deliveries', () => site.delivered.length > 1);
+    expect(site.delivered).toMatchObject([
+      { studyUid: '2', state: 'pending', priority: 'urgent', reason: { code: 'archive-error' }, reports: [] },
+      { studyUid: '2', state: 'triaged', priority: 'urgent', reports: [URGENT.report] },
+    ]);
+  });
+
+  test('results that the RIS keeps refusing hold up no others, nor their own correction', async () => {
+    const site = await start({ HILUM_DELIVERY_TIMEOUT: '100ms' });
+    const outbox = (sql) => site.context.ledger.rows(sql);
+    site.risRefuses = ({ patient }) => patient.id === 'UNKNOWN';
+    await site.triage('1', CRITICAL, { id: 'UNKNOWN' });
+    await until('a refusal', async () => (await outbox('SELECT 1 FROM outbox WHERE setbacks > 0')).length);
+    await outbox('UPDATE outbox SET setbacks = 20, "dueAt" = 0');
+    const [{ dueAt, rank }] = await until('another', async () => {
+      const rows = await outbox('SELECT "dueAt", rank FROM outbox WHERE setbacks > 20');
+      return rows.length > 0 && rows;
+    });
+    expect(dueAt - Date.now()).toBeGreaterThan(10 * 60_000);
+    expect(rank).toBeGreaterThan((await site.triage('2', ROUTINE)).rank);
+
+    site.instances.delete('1');
+    site.store('1', undefined, { id: 'C' });
+    await site.announce('1');
+    await site.settled();
+    expect(site.delivered.map(({ patient }) => patient.id).sort()).toEqual(['C', 'P2']);
+  });
+
+  test('a channel that comes back gets the latest result, not the one that it left', async () => {
+    const site = await start();
+    site.risDown = true;
+    await site.triage('1', ROUTINE);
+    await site.restart({ channels: [] });
+    await site.triage('1', CRITICAL);
+    site.risDown = false;
+    await site.restart({ channels: ['hl7'] });
+    await site.settled();
+    expect(site.delivered).toMatchObject([{ revision: 2, priority: 'critical' }]);
+  });
+});
