@@ -4,6 +4,7 @@ export * from './report/index.ts';
 export { loadSharp } from './codecs/sharp.ts';
 export { LIMITS, overLimit } from './file/limits.ts';
 export { readDicom, type DicomFile } from './file/read-dicom.ts';
+export { lumaOf } from './image/colour.ts';
 export { decodeGrey } from './image/decode-grey.ts';
 export { decodeJpegFile } from './image/jpeg-file.ts';
 export { reduceSamples, type ReduceOptions } from './image/reduce.ts';

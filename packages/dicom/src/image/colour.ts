@@ -1,5 +1,5 @@
 import { Refusal } from '@hilum/core';
-import { sampleArray, unsupported, type PixelFormat, type Samples } from '../codecs/samples.ts';
+import { sampleArray, unsupported, type PixelFormat, type SampleArray, type Samples } from '../codecs/samples.ts';
 import type { Dataset } from '../file/dataset.ts';
 import { lookupTableOf } from './lookup-table.ts';
 
@@ -9,6 +9,8 @@ const MIN_CHROMA = 0.12;
 const MAX_COLOURED_SHARE = 0.1;
 /** A prime, so that the probes do not line up in columns. */
 const PROBE_STRIDE = 61;
+
+type Pixels = Pick<Samples, 'data' | 'colour'>;
 
 function throughPalette(samples: Samples, dataset: Dataset, { bitsStored }: PixelFormat): Samples {
   const data = new Uint8Array(3 * samples.data.length);
@@ -26,7 +28,7 @@ function throughPalette(samples: Samples, dataset: Dataset, { bitsStored }: Pixe
   return { ...samples, data, colour: 'rgb', precision: 8 };
 }
 
-function colouredShare({ data, colour }: Samples, range: number): number {
+function colouredShare({ data, colour }: Pixels, range: number): number {
   let coloured = 0;
   let probes = 0;
   for (let index = 0; index < data.length; index += 3 * PROBE_STRIDE, probes++) {
@@ -38,26 +40,24 @@ function colouredShare({ data, colour }: Samples, range: number): number {
   return coloured / probes;
 }
 
-/** Grey that was stored as colour, as its luma. A picture that really is in colour is refused. */
 export function asGrey(decoded: Samples, dataset: Dataset, format: PixelFormat): Samples {
   const indexed = decoded.colour === 'grey' && format.photometric === 'PALETTE_COLOR';
   const samples = indexed ? throughPalette(decoded, dataset, format) : decoded;
   if (samples.colour === 'grey') return samples;
-  const bits = Math.min(samples.precision, format.bitsStored);
+  return { ...samples, data: lumaOf(samples, Math.min(samples.precision, format.bitsStored)), colour: 'grey' };
+}
+
+/** Grey that was stored as colour, by ITU-R BT.601. A picture that really is in colour is refused. */
+export function lumaOf(samples: Pixels, bits: number): SampleArray {
+  const { data, colour } = samples;
+  if (colour === 'grey') return data;
   if (colouredShare(samples, 2 ** bits) > MAX_COLOURED_SHARE) {
     throw new Refusal('colour-image', 'The image is in colour, so it is not a radiograph.');
   }
-  return lumaOf(samples);
-}
-
-/** By ITU-R BT.601. */
-export function lumaOf(samples: Samples): Samples {
-  if (samples.colour === 'grey') return samples;
-  const { data } = samples;
-  const luma = sampleArray(data.length / 3, samples.precision);
-  const [red, green, blue] = samples.colour === 'ybr' ? [256, 0, 0] : [77, 150, 29];
+  const luma = sampleArray(data.length / 3, 8 * data.BYTES_PER_ELEMENT);
+  const [red, green, blue] = colour === 'ybr' ? [256, 0, 0] : [77, 150, 29];
   for (let to = 0, from = 0; to < luma.length; to++, from += 3) {
     luma[to] = (red * data[from]! + green * data[from + 1]! + blue * data[from + 2]! + 128) >> 8;
   }
-  return { ...samples, data: luma, colour: 'grey' };
+  return luma;
 }

@@ -11,5 +11,5 @@ export async function decodeJpegFile(bytes: Uint8Array, options?: ReduceOptions)
   if (width * height > LIMITS.pixels) throw overLimit('pixels');
   const depth = { bitsAllocated: precision > 8 ? 16 : 8, bitsStored: precision, highBit: precision - 1 };
   const format = { width, height, channels, ...depth, signed: false, planar: false, photometric: '' };
-  return reduceSamples(lumaOf(await decodeJpeg(bytes, format)).data, format, options);
+  return reduceSamples(lumaOf(await decodeJpeg(bytes, format), precision), format, options);
 }

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from '@hilum/core';
-import { decodeJpegFile, LIMITS, loadSharp, overLimit, OWN_OUTPUT, reduceSamples } from '@hilum/dicom';
+import { decodeJpegFile, LIMITS, loadSharp, lumaOf, overLimit, OWN_OUTPUT, reduceSamples } from '@hilum/dicom';
 import type { GreyImage, ReduceOptions } from '@hilum/dicom';
 
 /** The EXIF Software of an overlay, by which it is known under any name. */
@@ -8,6 +8,8 @@ export const OVERLAY_SOFTWARE = 'Hilum overlay';
 const PNG = Buffer.from('89504e470d0a1a0a', 'hex');
 const JPEG = Buffer.from('ffd8ff', 'hex');
 const DICOM_PREFIX = Buffer.from('DICM');
+/** sharp's names, for 8 bits and for 16. */
+const COLOURSPACES = { grey: ['b-w', 'grey16'], rgb: ['srgb', 'rgb16'] } as const;
 
 function holdsAt(bytes: Uint8Array, offset: number, signature: Buffer): boolean {
   return signature.equals(bytes.subarray(offset, offset + signature.length));
@@ -27,20 +29,19 @@ async function decodePng(bytes: Uint8Array, options?: ReduceOptions): Promise<Gr
   const sharp = await loadSharp();
   try {
     const picture = sharp(bytes, { limitInputPixels: false, ignoreIcc: true, failOn: 'warning' });
-    const { width, height, depth, exif } = await picture.metadata();
+    const { width, height, channels, depth, exif } = await picture.metadata();
     if (exif?.includes(OVERLAY_SOFTWARE)) throw new Refusal(OWN_OUTPUT.code, OWN_OUTPUT.message);
     if (width * height > LIMITS.pixels) throw overLimit('pixels');
     const deep = depth === 'ushort';
-    const data = await picture
-      .flatten()
-      .toColourspace(deep ? 'grey16' : 'b-w')
+    const colour = channels < 3 ? 'grey' : 'rgb';
+    // Flattening would blacken anatomy whose grey is the one marked as transparent.
+    const raw = await picture
+      .removeAlpha()
+      .toColourspace(COLOURSPACES[colour][Number(deep)]!)
       .raw({ depth: deep ? 'ushort' : 'uchar' })
       .toBuffer();
-    return reduceSamples(
-      deep ? new Uint16Array(data.buffer, data.byteOffset, width * height) : data,
-      { width, height },
-      options,
-    );
+    const data = deep ? new Uint16Array(raw.buffer, raw.byteOffset, raw.length / 2) : raw;
+    return reduceSamples(lumaOf({ data, colour }, deep ? 16 : 8), { width, height }, options);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal(
