@@ -37,7 +37,7 @@ async function decodePng(bytes: Uint8Array, options?: ReduceOptions): Promise<Gr
     // Flattening would blacken anatomy whose grey is the one marked as transparent.
     const raw = await picture
       .removeAlpha()
-      .toColourspace(COLOURSPACES[colour][Number(deep)]!)
+      .toColourspace(COLOURSPACES[colour][deep ? 1 : 0])
       .raw({ depth: deep ? 'ushort' : 'uchar' })
       .toBuffer();
     const data = deep ? new Uint16Array(raw.buffer, raw.byteOffset, raw.length / 2) : raw;
