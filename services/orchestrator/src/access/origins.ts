@@ -1,4 +1,3 @@
-import { UsageError } from '@hilum/core';
 import { isLoopback, type Settings } from '@hilum/runtime';
 import type { Request, RequestHandler } from 'express';
 import { ApiError } from '../api/problem.ts';
@@ -13,14 +12,6 @@ export function returnPath({ query }: Request): string {
   return typeof path === 'string' && /^\/(?![/\\])[^\s\\]{0,1000}$/.test(path) ? path : '/';
 }
 
-export function allowedOrigins({ allowedOrigins: given = [] }: Settings): string[] {
-  return given.map((text) => {
-    const url = URL.parse(text);
-    if (url?.protocol.startsWith('http')) return url.origin;
-    throw new UsageError('HILUM_ALLOWED_ORIGINS must list origins such as https://viewer.example.org.');
-  });
-}
-
 /** A page whose own name has been pointed at 127.0.0.1 still sends that name as Host, and a proxy says that it is one. */
 export const thisMachineOnly: RequestHandler = (request, _response, next) => {
   const hostname = URL.parse(`http://${request.headers.host ?? ''}`)?.hostname ?? '';
@@ -30,7 +21,7 @@ export const thisMachineOnly: RequestHandler = (request, _response, next) => {
 
 /** Other sites may link to our pages, but may neither read nor change anything with a reader's standing. */
 export function sameOriginOnly(settings: Settings): RequestHandler {
-  const allowed = allowedOrigins(settings);
+  const allowed = settings.allowedOrigins ?? [];
   const own = settings.publicUrl && new URL(settings.publicUrl).origin;
   const mayPass = ({ headers, method, path }: Request): boolean => {
     const { origin, 'sec-fetch-site': site, 'sec-fetch-dest': destination } = headers;

@@ -8,7 +8,7 @@ import express, { type Express, type RequestHandler, type Response } from 'expre
 import helmet from 'helmet';
 import { Access } from '../access/access.ts';
 import { AuditTrail } from '../access/audit.ts';
-import { allowedOrigins, isForwarded, sameOriginOnly, thisMachineOnly } from '../access/origins.ts';
+import { isForwarded, sameOriginOnly, thisMachineOnly } from '../access/origins.ts';
 import { Context } from '../context.ts';
 import { StudiesController } from '../studies/studies.controller.ts';
 import { UploadsController } from '../studies/uploads.controller.ts';
@@ -77,7 +77,7 @@ export async function createApi(
   const app = express().set('etag', false);
   app.use(securityHeaders);
   if (access.needsNoLogin) app.use(thisMachineOnly);
-  if (runtime.settings.allowedOrigins) app.use(cors({ origin: allowedOrigins(runtime.settings), maxAge: 600 }));
+  if (runtime.settings.allowedOrigins) app.use(cors({ origin: runtime.settings.allowedOrigins, maxAge: 600 }));
   app.use(sameOriginOnly(runtime.settings));
   // Prometheus asks directly. What comes through the ingress is from anyone.
   app.use('/metrics', (request, _response, next) => {

@@ -109,6 +109,15 @@ export function list(): Field<string[]> {
   return z.string().transform(itemsOf);
 }
 
+export function origins(): Field<string[]> {
+  return field('must list origins such as https://viewer.example.org', (given) => {
+    const urls = itemsOf(given).map((item) => URL.parse(item));
+    return urls.every((each): each is URL => each?.protocol.startsWith('http') === true)
+      ? urls.map(({ origin }) => origin)
+      : undefined;
+  });
+}
+
 const MIN_SECRET_LENGTH = 24;
 const LONG_ENOUGH = `must have ${MIN_SECRET_LENGTH} characters or more; make one with "openssl rand -hex 24"`;
 

@@ -7,6 +7,7 @@ import {
   interval,
   keepingTime,
   list,
+  origins,
   postgresUrl,
   secret,
   secrets,
@@ -46,7 +47,7 @@ const orchestrator = {
   liveWindow: whole(1, 10_000).prefault('256').describe('The most live images with the workers at once'),
   backfillWindow: whole(1, 10_000).prefault('16').describe('The most back-filled images with the workers at once'),
   publicUrl: url().optional().describe('Where browsers reach Hilum, such as https://hilum.example.org'),
-  allowedOrigins: list()
+  allowedOrigins: origins()
     .optional()
     .describe("Other web origins that may call the API with a token, such as a site's own OHIF"),
   oidcIssuer: url().optional().describe("The identity provider's issuer URL"),

@@ -124,6 +124,7 @@ describe('values', () => {
   test.each([
     ['SHADOW', 'Yes', true],
     ['SHADOW', 'OFF', false],
+    ['ALLOWED_ORIGINS', 'https://A:443/ohif, http://b:81', ['https://a', 'http://b:81']],
     ['WAIT_CAP', '1,5 Hours', 5_400_000],
     ['RETENTION', '90 days', 90 * 86_400_000],
     ['KAFKA_MECHANISM', 'SCRAM_SHA_256', 'scram-sha-256'],
@@ -151,6 +152,7 @@ describe('values', () => {
     [{ HILUM_ARCHIVE_URL: '"https://pacs/"' }, /HILUM_ARCHIVE_URL has quotes as part of its value/],
     [{ HILUM_DATABASE_URL: 'postgres://me:p@ss/w#rd@db/hilum' }, /In the password, write/],
     [{ HILUM_DATABASE_URL: 'jdbc:postgresql://db/hilum' }, /starts with postgres:/],
+    [{ HILUM_ALLOWED_ORIGINS: 'ohif.example.org' }, /must list origins/],
     [{ HILUM_SHADOW: 'ture' }, /HILUM_SHADOW must be true or false/],
     [{ HILUM_SHADWO: 'true' }, /HILUM_SHADWO is not a setting. Did you mean HILUM_SHADOW\?/],
     [{ HILUM_RULES: 'Mass=critical from 90' }, /HILUM_RULES must be rules such as/],

@@ -52,12 +52,25 @@ export function createMissingTopics(settings: Settings): Promise<void> {
   });
 }
 
+/** kafkajs gives one error for a refusal and for a coordinator that a new cluster has yet to elect. */
+async function checkGroups(admin: Admin, prefix: string): Promise<void> {
+  for (let tries = 0; tries < 10; tries++) {
+    const asked = ['workers', 'orchestrator-replies'].map((group) => admin.describeGroups([prefix + group]));
+    if ((await Promise.allSettled(asked)).some(({ status }) => status === 'fulfilled')) return;
+    await sleep(1000);
+  }
+  throw new UsageError(
+    `Kafka names no coordinator for Hilum's consumer groups. Let this account read the groups that start with "${prefix}". The brokers' offsets.topic.replication.factor must not exceed their number.`,
+  );
+}
+
 /** Changes nothing. */
 export function checkTopics(settings: Settings): Promise<string> {
   return withAdmin(settings, async (admin, missing) => {
     // This asks each broker, at the address that it advertises.
     await admin.listGroups();
     await create(admin, missing, settings, true);
+    await checkGroups(admin, settings.kafkaPrefix);
     return missing.length === 0
       ? 'Connected; every topic exists.'
       : `Connected; ${missing.length} topics will be created.`;
