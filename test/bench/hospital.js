@@ -16,7 +16,7 @@ import { freshKeys, HILUM, Parts, startService } from '../hospital/support/site.
 import { startRis } from '../support/ris.js';
 import { cpuMs, heading, megabytes, row } from './measures.js';
 
-/** One orchestrator and one worker, with a RIS. Studies are in the archive before they are announced. */
+/** One orchestrator with a RIS, for one worker at a time. Studies are in the archive before they are announced. */
 async function startSite(parts, side) {
   const chest = await chestMaker(side);
   const filed = new Map();
@@ -29,9 +29,8 @@ async function startSite(parts, side) {
   );
   const { kafka, orthanc, env: addresses } = await parts.add(startServers());
   const env = { ...addresses, ...freshKeys(), HILUM_BRIDGE: 'none', HILUM_HL7_URL: ris.url };
-  const [orchestrator, worker] = await parts.addAll(
-    ['orchestrator', 'worker'].map((name) => startService([name], env)),
-  );
+  const orchestrator = await parts.add(startService(['orchestrator'], env));
+  const startWorker = (settings) => parts.add(startService(['worker'], { ...env, ...settings }));
   let made = 0;
 
   const stock = async (count) => {
@@ -49,11 +48,12 @@ async function startSite(parts, side) {
     const ids = await (await fetch(`${orthanc.url}/patients`)).json();
     for (const id of ids) await (await fetch(`${orthanc.url}/patients/${id}`, { method: 'DELETE' })).text();
   };
-  return { chest, env, kafka, orchestrator, worker, filed, stock, delivered, triage, emptyArchive };
+  return { chest, kafka, orchestrator, startWorker, filed, stock, delivered, triage, emptyArchive };
 }
 
 /** A worker replies only once the report is stored, so its reply bounds that moment. */
-async function latency(parts, { kafka, stock, triage, delivered, filed }, count) {
+async function latency(parts, { kafka, startWorker, stock, triage, delivered, filed }, count) {
+  await startWorker();
   await triage(await stock(20));
   const client = new kafkajs.Kafka({ brokers: [kafka.broker], logLevel: kafkajs.logLevel.NOTHING });
   const [producer, consumer] = [client.producer(), client.consumer({ groupId: 'bench', maxWaitTimeInMs: 500 })];
@@ -94,7 +94,7 @@ function analyzeCpuMs(chest, count) {
   return (long - short) / count;
 }
 
-async function throughput(_, { chest, env, orchestrator, worker, stock, triage, emptyArchive }, count) {
+async function throughput(_, { chest, orchestrator, startWorker, stock, triage, emptyArchive }, count) {
   const analyze = analyzeCpuMs(chest, count);
   console.log(`hilum analyze --out: ${analyze.toFixed(1)} ms of CPU for each image\n`);
   heading(
@@ -105,9 +105,7 @@ async function throughput(_, { chest, env, orchestrator, worker, stock, triage, 
     'Studies a second',
   );
   for (const capture of [false, true]) {
-    env.HILUM_CAPTURE = String(capture);
-    await worker.halt('SIGTERM');
-    await worker.start();
+    const worker = await startWorker({ HILUM_CAPTURE: String(capture) });
     await triage(await stock(count));
     await emptyArchive();
     const uids = await stock(count);
@@ -118,11 +116,13 @@ async function throughput(_, { chest, env, orchestrator, worker, stock, triage, 
     const each = used().map((ms, index) => (ms - before[index]) / count);
     const share = `${Math.round((100 * analyze) / (each[0] + each[1]))}%`;
     row(capture ? 'Reports and captures' : 'Reports', ...each.map((ms) => ms.toFixed(1)), share, rate.toFixed(1));
+    await worker.halt('SIGTERM');
     await emptyArchive();
   }
 }
 
-async function memory(_, { orchestrator, worker, stock, triage, emptyArchive }, count) {
+async function memory(_, { orchestrator, startWorker, stock, triage, emptyArchive }, count) {
+  const worker = await startWorker();
   heading('Studies', 'Worker, MB', 'Orchestrator, MB');
   const step = Math.ceil(count / 20);
   for (let done = step; done <= count; done += step) {

@@ -96,8 +96,9 @@ async function hospitalRun(parts, studies, ris, say) {
 
   const beforeWave = async (index) => {
     if (index !== half) return;
-    env.HILUM_BRIDGE = 'orthanc';
-    await Promise.all(services.slice(0, 2).map((orchestrator) => crash(orchestrator)()));
+    const orchestrators = services.slice(0, 2);
+    for (const orchestrator of orchestrators) orchestrator.env.HILUM_BRIDGE = 'orthanc';
+    await Promise.all(orchestrators.map((orchestrator) => crash(orchestrator)()));
     await until('the bridge', () => archive.seen.feedPolls > 0);
   };
   const send = async (images, index) => {

@@ -5,17 +5,18 @@ import { freePorts, startServer, temporaryFolder } from '../../../scripts/server
 
 export const HILUM = fileURLToPath(new URL('../../../packages/cli/bin/hilum.js', import.meta.url));
 
-/** The built command as a service, with none of this shell's settings. `env` is read again at each restart. */
+/** The built command as a service, with none of this shell's settings. Its own `env` is read at each restart. */
 export async function startService(args, env, { folder = temporaryFolder(args[0]), port } = {}) {
   port ??= (await freePorts(1))[0];
   const url = `http://127.0.0.1:${port}`;
   const headers = env.HILUM_ADMIN_KEYS ? { authorization: `Bearer ${env.HILUM_ADMIN_KEYS}` } : {};
   const get = (path) => fetch(`${url}/${path}`, { headers });
+  const ownEnv = { ...env, PATH: dirname(process.execPath) };
   const server = await startServer({
     folder,
     command: HILUM,
     args: [...args, '--port', String(port)],
-    options: { env: Object.assign(env, { PATH: dirname(process.execPath) }), cwd: folder },
+    options: { env: ownEnv, cwd: folder },
     isUp: async () => (await get('readyz?exclude=bus')).ok,
   });
   const json = async (path) => {
@@ -23,7 +24,7 @@ export async function startService(args, env, { folder = temporaryFolder(args[0]
     if (!reply.ok) throw new Error(`${path}: HTTP ${reply.status}`);
     return reply.json();
   };
-  return { ...server, name: args[0], url, get, json };
+  return { ...server, name: args[0], env: ownEnv, url, get, json };
 }
 
 export function freshKeys() {
