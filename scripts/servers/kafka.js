@@ -36,18 +36,22 @@ function secureListener({ pem, username, password }) {
   };
 }
 
-/** One node, as broker and controller. It creates no topic by itself, like most in production. */
-export async function startKafka({ secure } = {}) {
+/**
+ * One node, as broker and controller, or a second broker `beside` such a one. It creates no topic by itself, like most in
+ * production.
+ */
+export async function startKafka({ secure, beside } = {}) {
   const java = [...SMALL_JVM, '-cp', join(await fetchKafka(), '*')];
   const folder = temporaryFolder('kafka');
   const [port, controllerPort, securePort] = await freePorts(3);
   const listeners = [`PLAINTEXT://127.0.0.1:${port}`, ...(secure ? [`SASL_SSL://localhost:${securePort}`] : [])];
+  const cluster = beside?.cluster ?? { id: randomBytes(16).toString('base64url'), controllerPort };
   const properties = {
-    'process.roles': 'broker,controller',
-    'node.id': 1,
-    'controller.quorum.voters': `1@127.0.0.1:${controllerPort}`,
+    'process.roles': beside ? 'broker' : 'broker,controller',
+    'node.id': beside ? 2 : 1,
+    'controller.quorum.voters': `1@127.0.0.1:${cluster.controllerPort}`,
     'controller.listener.names': 'CONTROLLER',
-    listeners: [...listeners, `CONTROLLER://127.0.0.1:${controllerPort}`].join(),
+    listeners: [...listeners, ...(beside ? [] : [`CONTROLLER://127.0.0.1:${controllerPort}`])].join(),
     'advertised.listeners': listeners.join(),
     'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT',
     'log.dirs': join(folder, 'data'),
@@ -68,8 +72,7 @@ export async function startKafka({ secure } = {}) {
   const users = (secure ? [256, 512] : []).map(
     (bits) => `--add-scram=SCRAM-SHA-${bits}=[name=${secure.username},password=${secure.password}]`,
   );
-  const cluster = `--cluster-id=${randomBytes(16).toString('base64url')}`;
-  await run('java', [...java, 'kafka.tools.StorageTool', 'format', cluster, '-c', file, ...users]);
+  await run('java', [...java, 'kafka.tools.StorageTool', 'format', `--cluster-id=${cluster.id}`, '-c', file, ...users]);
 
   let starts = 0;
   const server = await startServer({
@@ -82,5 +85,5 @@ export async function startKafka({ secure } = {}) {
     },
   });
   const broker = `127.0.0.1:${port}`;
-  return { ...server, broker, secureBroker: `localhost:${securePort}`, env: { HILUM_KAFKA_BROKERS: broker } };
+  return { ...server, cluster, broker, secureBroker: `localhost:${securePort}`, env: { HILUM_KAFKA_BROKERS: broker } };
 }

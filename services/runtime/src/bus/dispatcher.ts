@@ -34,6 +34,8 @@ export class Dispatcher<Event> {
     private readonly next: (topic: Topic) => Taken | undefined,
   ) {
     this.outcomes = counter(runtime, 'hilum_messages_total', 'Messages taken from the bus', ['topic', 'outcome']);
+    // Prometheus sees no increase in a series that begins at 1, so the first dead letter would raise no alert.
+    for (const topic of subscriber.topics) this.outcomes.inc({ topic, outcome: 'dead-letter' }, 0);
   }
 
   /** Starts waiting messages while there is room. */

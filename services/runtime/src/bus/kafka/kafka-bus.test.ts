@@ -106,6 +106,14 @@ describeWith([...NEEDS.kafka, 'kcat', 'openssl'], 'the bus on a real broker', ()
     expect(numbers()).toEqual([0, 1, 2, 3, 4]);
   });
 
+  test('sends more at once than a broker takes in one batch', async () => {
+    const bus = await open();
+    const padding = 'x'.repeat(900);
+    await bus.publish(numbered('image-requested', 1500).map((each) => ({ ...each, key: '', event: { padding } })));
+    const ends = await withAdmin((admin) => admin.fetchTopicOffsets(`${prefix}image-requested`));
+    expect(Math.max(...ends.map(({ high }) => Number(high)))).toBe(1500);
+  });
+
   test.each(['plain', 'scram-sha-256', 'scram-sha-512'])(
     'logs in by %s over TLS, with a private CA',
     async (mechanism) => {
@@ -168,5 +176,39 @@ describeWith([...NEEDS.kafka, 'kcat', 'openssl'], 'the bus on a real broker', ()
     await until('the rest', () => new Set(numbers()).size === 10);
     await late.reach(10);
     expect([...new Set(numbers())]).toEqual([...Array(10).keys()]);
+  });
+
+  // Last, as the cluster remembers the second broker.
+  test('loses none of its backlog when a leader moves', async () => {
+    const second = await startKafka({ beside: kafka });
+    const topic = `${prefix}study-arrived`;
+    const onBrokers = (...ids) => ids.map((id, partition) => ({ partition, replicas: [id] }));
+    try {
+      const bus = await open({ HILUM_KAFKA_PARTITIONS: '4' });
+      const assign = (...ids) =>
+        withAdmin((admin) =>
+          admin.alterPartitionReassignments({ topics: [{ topic, partitionAssignment: onBrokers(...ids) }] }),
+        );
+      await assign(1, 2, 2, 2);
+      let release;
+      const held = new Promise((resolve) => (release = resolve));
+      const { numbers } = await collect(bus, { concurrency: 1, handle: () => held });
+      await reaches(runtimes[0], 'ready', 'ok');
+
+      const sendings = [];
+      const send = (n) => bus.publish([{ topic: 'study-arrived', key: `${n}`, event: { n } }]).catch(() => send(n));
+      for (let n = 0; n < 200; n++) {
+        sendings.push(send(n));
+        if (n % 50 === 49) await assign(n % 100 === 49 ? 2 : 1, 2, 2, 2);
+        await sleep(25);
+      }
+      await Promise.all(sendings);
+      release();
+      await until('every message', () => new Set(numbers()).size === 200, { timeoutMs: 30_000 });
+      expect([...new Set(numbers())]).toEqual([...Array(200).keys()]);
+    } finally {
+      await Promise.all(runtimes.splice(0).map((runtime) => runtime.stop()));
+      await second.stop();
+    }
   });
 });

@@ -16,7 +16,7 @@ async function withAdmin<T>(settings: Settings, work: (admin: Admin, missing: st
       names.filter((name) => !present.has(name)),
     );
   } catch (error) {
-    throw error instanceof UsageError ? error : explained(error);
+    throw explained(error);
   } finally {
     await admin.disconnect();
   }
@@ -25,7 +25,10 @@ async function withAdmin<T>(settings: Settings, work: (admin: Admin, missing: st
 async function create(admin: Admin, names: string[], settings: Settings, validateOnly: boolean): Promise<void> {
   if (names.length === 0) return;
   const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
-  const topics = names.map((topic) => ({ topic, numPartitions: settings.kafkaPartitions, replicationFactor }));
+  // By default, a broker acknowledges what only it holds once its followers fall behind.
+  const configEntries = replicationFactor === 3 ? [{ name: 'min.insync.replicas', value: '2' }] : [];
+  const shape = { numPartitions: settings.kafkaPartitions, replicationFactor, configEntries };
+  const topics = names.map((topic) => ({ topic, ...shape }));
   try {
     // Its wait for leaders gives up on a topic that the broker has yet to hear of.
     await admin.createTopics({ topics, validateOnly, waitForLeaders: false });
