@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { request } from 'node:http';
+import { createServer, request } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { buffer, json } from 'node:stream/consumers';
 import { startWorker } from '@hilum/ai-worker';
 import { imageAnalysedSchema } from '@hilum/core';
 import { DicomWebClient, readDicom, readReportBytes } from '@hilum/dicom';
@@ -52,6 +52,21 @@ describe('a request on the bus', () => {
   }
   const stored = (bytes) => served.archive.store(bytes).then(() => bytes);
 
+  /** `answer` may give a status and a file in the archive's place. */
+  async function through(answer, work) {
+    const proxy = createServer(async (call, response) => {
+      const body = await buffer(call);
+      const [status, file] = answer(call, body) || [];
+      if (status) return response.writeHead(status, { 'content-type': 'application/dicom' }).end(file);
+      const { method, headers } = call;
+      const relay = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+      request(new URL(call.url, served.url), { method, headers }, relay).end(body);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const baseUrl = `http://127.0.0.1:${proxy.address().port}${new URL(served.url).pathname}`;
+    return work(baseUrl).finally(() => proxy.close().closeAllConnections());
+  }
+
   test('made three times at once stores one report and one capture, and gets the same reply', async () => {
     const { outcomes, reports } = await outcomesFor(await stored(sample), { times: 3 });
     expect(reports).toHaveLength(1);
@@ -86,6 +101,39 @@ describe('a request on the bus', () => {
       [{ transient: true, reason, analysis: { priority: expect.any(String) } }],
       [],
     ]);
+  });
+
+  test('stores the report where the archive refuses its capture', async () => {
+    const bytes = await stored(chest(12).bytes);
+    const refuses = (_, body) => body.includes('Hilum AI overlay') && [413];
+    const { outcomes, reports } = await through(refuses, (baseUrl) => outcomesFor(bytes, { baseUrl }));
+    expect(outcomes).toMatchObject([{ status: 'analysed', report: { sopInstanceUid: reports[0].uid } }]);
+    expect(outcomes[0].capture).toBeUndefined();
+  });
+
+  test.each([
+    ['everything', 7, () => true],
+    ['a store', 8, ({ method }) => method === 'POST'],
+    ['an image that it lists', 9, ({ url }) => url.includes('/series/')],
+  ])('is to be tried again where the archive answers 404 to %s', async (_, study, matches) => {
+    const bytes = await stored(chest(study).bytes);
+    const { outcomes } = await through(
+      (call) => matches(call) && [404],
+      (baseUrl) => outcomesFor(bytes, { baseUrl }),
+    );
+    expect(outcomes).toMatchObject([{ status: 'failed', transient: true }]);
+  });
+
+  test.each([
+    ["another image's report", 10, async () => (await outcomesFor(await stored(sample))).reports[0].bytes],
+    ['bytes that are no report', 11, () => 'DICM'],
+  ])('is analysed afresh where the archive gives %s for its own', async (_, study, make) => {
+    const [image, lie] = [chest(study), [200, Buffer.from(await make())]];
+    const lies = ({ url }) => url.includes('/instances/') && !url.endsWith(image.sopInstanceUid) && lie;
+    const bytes = await stored(image.bytes);
+    const { outcomes, reports } = await through(lies, (baseUrl) => outcomesFor(bytes, { baseUrl, attempt: 2 }));
+    expect(reports).toHaveLength(1);
+    expect(outcomes[0].analysis).toEqual((await pool.analyse(bytes)).analysis);
   });
 
   test("tells an archive that is down from an image's own fault", async () => {

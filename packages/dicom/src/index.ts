@@ -1,6 +1,7 @@
 export * from './source-image.ts';
 export type * from './image/grey-image.ts';
 export * from './report/index.ts';
+export { ownedMemory, release } from './buffers.ts';
 export { loadSharp } from './codecs/sharp.ts';
 export { LIMITS, overLimit } from './file/limits.ts';
 export { readDicom, type DicomFile } from './file/read-dicom.ts';

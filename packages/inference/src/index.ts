@@ -1,4 +1,9 @@
-export { analyseStoredImage, earlierResult, type StoredImageOptions } from './archive/stored-image.ts';
+export {
+  analyseStoredImage,
+  earlierResult,
+  refusedByArchive,
+  type StoredImageOptions,
+} from './archive/stored-image.ts';
 export { sha256 } from './digest.ts';
 export { readBytes, type Input } from './input/input.ts';
 export { installedPath } from './installation.ts';

@@ -50,7 +50,7 @@ export function directAnalysis(runtime: Runtime, pool: AnalysisPool): RequestLis
     const bytes = await readBody(request, { limit: LIMITS.bytes });
     const wantsReport = request.headers.accept?.split(/\s*[,;]/, 1)[0] === DICOM;
     const report = wantsReport ? { createdAt: new Date(), sopClass: reportClass } : undefined;
-    const outcome = await measured(runtime, 'direct', () => pool.analyse(bytes, { report }));
+    const outcome = await measured(runtime, 'direct', () => pool.analyse(bytes, { report }, { handOver: true }));
     if (outcome.status !== 'analysed') {
       const internal = outcome.reason.code === 'internal-error';
       sendJson(response, internal ? 500 : outcome.status === 'failed' || wantsReport ? 422 : 200, outcome);

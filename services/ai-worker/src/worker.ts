@@ -1,8 +1,9 @@
-import { decilesOf, imageRequestedSchema, refused, refusedBy } from '@hilum/core';
-import type { Analysis, ImageAnalysed, ImageOutcome, ImageRequested, Refused } from '@hilum/core';
-import { DicomWebError, reportUids, type DicomWebClient, type ResultUids } from '@hilum/dicom';
-import { analyseStoredImage, earlierResult, type AnalysisPool } from '@hilum/inference';
-import type { Bus, Runtime, Settings } from '@hilum/runtime';
+import { setFlagsFromString } from 'node:v8';
+import { imageRequestedSchema, type ImageAnalysed } from '@hilum/core';
+import type { DicomWebClient } from '@hilum/dicom';
+import type { AnalysisPool } from '@hilum/inference';
+import type { Bus, Runtime } from '@hilum/runtime';
+import { imageOutcome } from './image-outcome.ts';
 import { openPool } from './open-pool.ts';
 import { measured } from './outcomes.ts';
 
@@ -13,60 +14,15 @@ export interface WorkerParts {
   pool?: AnalysisPool;
 }
 
-/** A lapsed password or certificate is no fault of the image, and passes once it is mended. */
-function failureOf(error: unknown): Refused & { transient?: boolean } {
-  if (!(error instanceof DicomWebError)) return refusedBy(error);
-  if (error.overLimit) return refused({ code: 'over-limit', message: error.message });
-  const transient = error.transient || [undefined, 401, 403].includes(error.status);
-  return { ...refused({ code: 'archive-error', message: error.message }), transient };
-}
-
-async function outcomeOf(
-  request: ImageRequested,
-  archive: DicomWebClient,
-  pool: AnalysisPool,
-  { shadow, reportClass, capture }: Settings,
-): Promise<ImageOutcome> {
-  const { image, attempt, createdAt } = request;
-  const store = request.store && !shadow;
-  const uidsOf = (stored?: ResultUids): ResultUids | undefined =>
-    stored && { seriesUid: stored.seriesUid, sopInstanceUid: stored.sopInstanceUid };
-  const analysed = (analysis: Analysis, stored: { report?: ResultUids; capture?: ResultUids }): ImageOutcome => ({
-    status: 'analysed',
-    analysis,
-    report: uidsOf(stored.report),
-    capture: uidsOf(stored.capture),
-    deciles: decilesOf(analysis, pool.pack.manifest),
-  });
-
-  // The ledger asks again when workers fall behind. If each repeat cost an analysis, they would fall further behind.
-  if (store && attempt > 1) {
-    const { report } = reportUids(image, pool);
-    const earlier = await earlierResult(archive, { ...image, ...report });
-    if (earlier) return analysed(earlier.analysis, { report });
-  }
-  const report = store ? { createdAt: new Date(createdAt), sopClass: reportClass, capture } : undefined;
-  let unstored: Analysis | undefined;
-  const beforeStore = (analysis: Analysis): void => void (unstored = analysis);
-  try {
-    const outcome = await analyseStoredImage(archive, pool, image, { store, report, beforeStore });
-    if (outcome.status === 'analysed') return analysed(outcome.analysis, outcome);
-    return { ...outcome, transient: !pool.healthy };
-  } catch (error) {
-    if (!unstored) throw error;
-    // An archive that is full or read-only must not hide a pneumothorax from the list.
-    const { reason, ...failure } = failureOf(error);
-    const message = `The report could not be stored. ${reason.message}`;
-    return { ...failure, reason: { ...reason, message }, analysis: unstored };
-  }
-}
-
 /** A pool that closes with the runtime. */
 export async function startPool(runtime: Runtime): Promise<AnalysisPool> {
+  // V8 counts an image against the room left in a heap, and leaves these small heaps so little that it would collect them
+  // whole every few images. This is the most that it would allow by itself.
+  setFlagsFromString('--heap-growing-percent=300');
   const pool = await openPool(runtime.settings);
   runtime.onStop('pool', () => pool.close());
   runtime.probes.live('pool', () => {
-    if (!pool.healthy) throw new Error('The thread that holds the GPU has died.');
+    if (!pool.healthy) throw new Error('No analysis thread can start, or the one that holds the GPU has died.');
   });
   const { name, version } = pool.pack.manifest;
   runtime.log.info({ pack: name, version, provider: pool.provider, cudaError: pool.cudaError }, 'The pack is loaded');
@@ -84,7 +40,7 @@ export async function startWorker(runtime: Runtime, { bus, archive, pool: given 
     handle: async (request, topic) => {
       const { image, attempt } = request;
       const outcome = await measured(runtime, topic === 'image-backfill' ? 'backfill' : 'live', () =>
-        outcomeOf(request, archive, pool, runtime.settings).catch(failureOf),
+        imageOutcome(runtime, archive, pool, request),
       );
       if (outcome.status === 'failed') runtime.log.warn({ ...image, attempt, ...outcome.reason }, 'An image failed');
       else runtime.log.debug({ ...image, attempt, status: outcome.status }, 'An image is done');

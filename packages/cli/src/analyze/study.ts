@@ -1,13 +1,8 @@
-import { refused, type Refused } from '@hilum/core';
+import { refused } from '@hilum/core';
 import { DicomWebClient, DicomWebError, instanceRefOf, parseBaseUrl, parseStudyUrl, selectImage } from '@hilum/dicom';
 import { selectionTagsOfJson, type DicomJson, type DicomWebOptions, type SelectionRules } from '@hilum/dicom';
-import { analyseStoredImage } from '@hilum/inference';
+import { analyseStoredImage, refusedByArchive } from '@hilum/inference';
 import type { Job } from './job.ts';
-
-function archiveFailure(error: unknown): Refused {
-  if (!(error instanceof DicomWebError)) throw error;
-  return refused({ code: error.overLimit ? 'over-limit' : 'archive-error', message: error.message });
-}
 
 /** A study in an archive. Its URL is shown without the credentials that it may hold. */
 export class Study {
@@ -34,7 +29,7 @@ export class Study {
       if (instances.length === 0) throw new DicomWebError('The archive has no instance of this study.');
       return instances.map((instance) => this.jobFor(instance));
     } catch (error) {
-      const failure = archiveFailure(error);
+      const failure = refusedByArchive(error);
       return [{ file: this.url, relativePath: 'study', run: () => Promise.resolve(failure) }];
     }
   }
@@ -54,7 +49,7 @@ export class Study {
       run: async (pool, products) => {
         if (reason) return refused(reason);
         const outcome = await analyseStoredImage(this.client, pool, image, { store, ...products }).catch(
-          archiveFailure,
+          refusedByArchive,
         );
         return store && outcome.status === 'analysed'
           ? { ...outcome, stored: outcome.report?.sopInstanceUid }

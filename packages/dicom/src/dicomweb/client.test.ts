@@ -96,6 +96,16 @@ describe('retrieving', () => {
     });
   });
 
+  test("keeps its connection within Orthanc's Keep-Alive time", async () => {
+    const sockets = new Set();
+    const { client } = await archive((response) => {
+      sockets.add(response.socket);
+      file(response.setHeader('connection', 'keep-alive').setHeader('keep-alive', 'timeout=1'));
+    });
+    for (let calls = 0; calls < 10; calls++) await client.retrieve(instance);
+    expect(sockets.size).toBeLessThan(6);
+  });
+
   const endless = (response) => {
     const timer = setInterval(() => response.write('x'.repeat(100)), 10);
     response.writeHead(200, MULTIPART).on('close', () => clearInterval(timer));

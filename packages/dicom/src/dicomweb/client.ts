@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { release } from '../buffers.ts';
 import { Connection, jsonOf, type Call, type ConnectionOptions, type Reply } from './connection.ts';
 import { credentialsFor, type Credentials, type DicomWebAuth } from './credentials.ts';
 import { datasetsIn, jsonText, UID_TAGS, type DicomJson, type InstanceRef } from './dicom-json.ts';
@@ -107,7 +108,9 @@ export class DicomWebClient {
     return this.#retrying(async () => {
       let reply = await this.#send({ url, headers: { accept: `${accept}; transfer-syntax=*` } });
       if (reply.status === 406) reply = await this.#send({ url, headers: { accept } });
-      return fileIn(successful(reply));
+      const file = await fileIn(successful(reply));
+      release(reply.chunks);
+      return file;
     });
   }
 

@@ -1,4 +1,5 @@
-import { rootCertificates } from 'node:tls';
+import { Writable } from 'node:stream';
+import { createSecureContext, rootCertificates } from 'node:tls';
 import type { Agent } from 'undici';
 import { connectionError, DicomWebError } from './error.ts';
 
@@ -77,17 +78,23 @@ export class Connection {
   async #openAgent(): Promise<Agent> {
     const { Agent } = await import('undici');
     const { ca, stallMs = 30_000, timeoutMs = Infinity } = this.options;
+    // Given as `ca`, the public certificates would be parsed again for each connection.
+    const trust = ca && { secureContext: createSecureContext({ ca: [...rootCertificates, ca] }) };
     return new Agent({
+      // This is taken off a server's Keep-Alive time. The default would leave nothing of Orthanc's one second.
+      keepAliveTimeoutThreshold: 500,
       headersTimeout: stallMs,
       bodyTimeout: stallMs,
       // A request cannot be aborted until it has a connection.
-      connect: { timeout: Math.min(stallMs, timeoutMs), ...(ca && { ca: [...rootCertificates, ca] }) },
+      connect: { timeout: Math.min(stallMs, timeoutMs), ...trust },
     });
   }
 
   async #exchange({ server, url, headers, authorization, body }: Call, signal: AbortSignal): Promise<Reply> {
     const agent = await (this.#agent ??= this.#openAgent());
-    const response = await agent.request({
+    const { maxBytes = 256 * 2 ** 20 } = this.options;
+    const reply: Reply = { status: 0, header: () => undefined, chunks: [] };
+    const request = {
       origin: url.origin,
       path: url.pathname + url.search,
       method: body === undefined ? 'GET' : 'POST',
@@ -95,19 +102,25 @@ export class Connection {
       headers: { ...headers, authorization, 'accept-encoding': 'identity' },
       body,
       signal,
+    } as const;
+    // A readable body would pause the parser at every chunk, and copy those that had queued.
+    await agent.stream(request, (response) => {
+      reply.status = response.statusCode;
+      reply.header = (name) => [response.headers[name]].flat()[0];
+      const claimed = Number(reply.header('content-length') ?? 0);
+      let size = 0;
+      return new Writable({
+        write: (chunk: Buffer, _, done) => {
+          size += chunk.length;
+          reply.chunks.push(chunk);
+          if (size > maxBytes || claimed > maxBytes) {
+            done(new DicomWebError(`${server} sent more than the limit of ${maxBytes} bytes.`, { overLimit: true }));
+          } else done();
+        },
+        highWaterMark: maxBytes,
+      });
     });
-    const header = (name: string): string | undefined => [response.headers[name]].flat()[0];
-    const { maxBytes = 256 * 2 ** 20 } = this.options;
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response.body as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > maxBytes || Number(header('content-length')) > maxBytes) {
-        throw new DicomWebError(`${server} sent more than the limit of ${maxBytes} bytes.`, { overLimit: true });
-      }
-      chunks.push(chunk);
-    }
-    return { status: response.statusCode, header, chunks };
+    return reply;
   }
 }
 

@@ -1,5 +1,5 @@
-import { refused, type Analysis } from '@hilum/core';
-import { DicomWebError, readReportBytes, type DicomWebClient, type InstanceRef } from '@hilum/dicom';
+import { refused, refusedBy, type Analysis, type Refused } from '@hilum/core';
+import { DicomWebError, readReportBytes, UnreadableReport, type DicomWebClient, type InstanceRef } from '@hilum/dicom';
 import type { AnalysisPool } from '../pool/analysis-pool.ts';
 import type { AnalysisOutcome, Products } from '../pool/tasks.ts';
 
@@ -10,16 +10,34 @@ export interface StoredImageOptions extends Products {
   beforeStore?: (analysis: Analysis) => void;
 }
 
+/** The outcome for anything thrown while working on an image in an archive. */
+export function refusedByArchive(error: unknown): Refused {
+  if (!(error instanceof DicomWebError)) return refusedBy(error);
+  return refused({ code: error.overLimit ? 'over-limit' : 'archive-error', message: error.message });
+}
+
+/** Undefined unless the archive gives back this very report, whole. */
 export async function earlierResult(
   client: DicomWebClient,
   report: InstanceRef,
 ): Promise<{ analysis: Analysis; bytes: Uint8Array } | undefined> {
   try {
     const bytes = await client.retrieve(report);
-    const analysis = readReportBytes(bytes)?.analysis;
-    return analysis && { analysis, bytes };
+    const found = readReportBytes(bytes);
+    return found?.sopInstanceUid === report.sopInstanceUid ? { analysis: found.analysis, bytes } : undefined;
   } catch (error) {
-    if (error instanceof DicomWebError && error.notFound) return undefined;
+    if (error instanceof UnreadableReport || (error instanceof DicomWebError && error.notFound)) return undefined;
+    throw error;
+  }
+}
+
+/** An archive that takes no secondary captures, or none so large, must still get the report. */
+async function refusalOf(storing: Promise<void>): Promise<string | undefined> {
+  try {
+    await storing;
+    return undefined;
+  } catch (error) {
+    if (error instanceof DicomWebError && !error.transient) return error.message;
     throw error;
   }
 }
@@ -33,7 +51,7 @@ export async function analyseStoredImage(
   pool: AnalysisPool,
   image: InstanceRef,
   { store, beforeStore, ...products }: StoredImageOptions,
-): Promise<AnalysisOutcome> {
+): Promise<AnalysisOutcome & { captureRefusal?: string }> {
   const outcome = await pool.analyse(await client.retrieve(image), products, { handOver: true });
   if (outcome.status !== 'analysed') return outcome;
   const { source, report, capture } = outcome;
@@ -49,7 +67,7 @@ export async function analyseStoredImage(
   const earlier = await earlierResult(client, { ...report, studyUid: source.studyUid });
   if (earlier) return { ...outcome, analysis: earlier.analysis, report: { ...report, bytes: earlier.bytes } };
   // The report goes last, so that finding it means that all is stored.
-  if (capture) await client.store(capture);
+  const captureRefusal = capture && (await refusalOf(client.store(capture)));
   await client.store(report);
-  return outcome;
+  return captureRefusal ? { ...outcome, capture: undefined, captureRefusal } : outcome;
 }

@@ -1,5 +1,5 @@
 import type { Box, Point, Size } from '@hilum/core';
-import { loadSharp } from '@hilum/dicom';
+import { loadSharp, type GreyImage } from '@hilum/dicom';
 
 export type Colour = readonly [number, number, number];
 
@@ -25,6 +25,11 @@ async function letter(word: string, size: number): Promise<Lettering> {
   return { width, height, ink };
 }
 
+/** Where the middle of a pixel lies among the source's pixels. */
+function sourcePlace(index: number, length: number, sourceLength: number): number {
+  return Math.min(sourceLength - 1, Math.max(0, ((index + 0.5) * sourceLength) / length - 0.5));
+}
+
 /** An RGB picture to draw on. Whatever falls outside it is cut off. */
 export class Canvas {
   readonly pixels: Uint8Array;
@@ -36,16 +41,31 @@ export class Canvas {
     this.pixels = new Uint8Array(3 * width * height);
   }
 
-  /** Fills rows from the top. */
-  showGrey(grey: Uint8Array): void {
+  /** Fills `rows` rows from the top. Bilinear sampling is enough, as an image is decoded near the size that it is shown at. */
+  showGrey({ width, height, pixels: grey }: GreyImage, rows: number): void {
     const { pixels } = this;
-    for (let i = 0, at = 0; i < grey.length; i++, at += 3) pixels[at] = pixels[at + 1] = pixels[at + 2] = grey[i]!;
+    const places = Float32Array.from({ length: this.width }, (_, x) => sourcePlace(x, this.width, width));
+    const line = new Float32Array(width + 1);
+    for (let y = 0, at = 0; y < rows; y++) {
+      const place = sourcePlace(y, rows, height);
+      const [above, below, share] = [width * Math.floor(place), width * Math.ceil(place), place % 1];
+      for (let x = 0; x < width; x++)
+        line[x] = 255 * (grey[above + x]! + share * (grey[below + x]! - grey[above + x]!));
+      for (let x = 0; x < places.length; x++, at += 3) {
+        const left = places[x]! | 0;
+        const value = line[left]! + (places[x]! - left) * (line[left + 1]! - line[left]!);
+        pixels[at] = pixels[at + 1] = pixels[at + 2] = (value + 0.5) | 0;
+      }
+    }
   }
 
   blend(x: number, y: number, colour: Colour, opacity: number): void {
     if (opacity <= 0 || x < 0 || y < 0 || x >= this.width || y >= this.height) return;
     const at = 3 * (y * this.width + x);
-    for (let c = 0; c < 3; c++) this.pixels[at + c]! += opacity * (colour[c]! - this.pixels[at + c]!);
+    const { pixels } = this;
+    pixels[at]! += opacity * (colour[0] - pixels[at]!);
+    pixels[at + 1]! += opacity * (colour[1] - pixels[at + 1]!);
+    pixels[at + 2]! += opacity * (colour[2] - pixels[at + 2]!);
   }
 
   /** Two pixels thick, inside a box of whole pixels. */

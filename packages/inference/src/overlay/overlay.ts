@@ -1,6 +1,6 @@
 import { byImportance, enlargeGrid, findingLabel, REGION_LEVEL, RESEARCH_NOTICE, withinFrame } from '@hilum/core';
 import { probabilityLabel, spreadLabel } from '@hilum/core';
-import type { Analysis, Box, Finding, HeatMap, Size, TriageRule } from '@hilum/core';
+import type { Analysis, Box, Finding, HeatMap, TriageRule } from '@hilum/core';
 import { loadSharp, type GreyImage } from '@hilum/dicom';
 import { OVERLAY_SOFTWARE } from '../input/picture.ts';
 import { Canvas, type Colour } from './canvas.ts';
@@ -22,17 +22,6 @@ const COLOURS: Colour[] = [
 
 function summary({ name, probability, std, call }: Finding): string {
   return `${findingLabel(name)} ${probabilityLabel(probability)} ${spreadLabel(std)}, ${call}`;
-}
-
-async function greyAt(image: GreyImage, size: Size): Promise<Uint8Array> {
-  const grey = new Uint8ClampedArray(image.pixels.length);
-  for (let i = 0; i < grey.length; i++) grey[i] = 255 * image.pixels[i]!;
-  const sharp = await loadSharp();
-  return sharp(grey, { raw: { width: image.width, height: image.height, channels: 1 } })
-    .resize({ ...size, fit: 'fill', kernel: 'linear' })
-    .toColourspace('b-w')
-    .raw()
-    .toBuffer();
 }
 
 function paintHeat(canvas: Canvas, heatMap: HeatMap, box: Box, colour: Colour): void {
@@ -68,7 +57,7 @@ export async function renderOverlay(
   const line = Math.round(1.5 * font);
   const legendRows = Math.ceil(flagged.length / 2);
   const canvas = new Canvas(width, size.height + line * (legendRows + 3) + font);
-  canvas.showGrey(await greyAt(image, size));
+  canvas.showGrey(image, size.height);
 
   const heatMap = flagged[0]?.heatMap;
   if (heatMap) paintHeat(canvas, heatMap, placed(heatMap.frame), COLOURS[0]!);

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { MessagePort } from 'node:worker_threads';
 import { DEFAULT_RULES, messageOf, refusedBy, UsageError, type Refused, type TriageRule } from '@hilum/core';
-import type { SelectionRules } from '@hilum/dicom';
+import { ownedMemory, type SelectionRules } from '@hilum/dicom';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Piscina } from 'piscina';
 import { sha256 } from '../digest.ts';
@@ -93,9 +93,9 @@ export class AnalysisPool {
     return this.device?.provider ?? 'cpu';
   }
 
-  /** Analysis threads are replaced when they die; the device thread is not. */
+  /** An analysis thread that dies is replaced, unless its replacement cannot start. The device thread never is. */
   get healthy(): boolean {
-    return this.device?.alive ?? true;
+    return this.threads.threads.length > 0 && this.device?.alive !== false;
   }
 
   /** How many images to have in hand so that no thread waits. */
@@ -105,8 +105,8 @@ export class AnalysisPool {
 
   /** Never rejects: whatever goes wrong with an image is its outcome. `handOver` spares a copy, and may empty `input`. */
   analyse(input: Input, products: Products = {}, { handOver = false } = {}): Promise<AnalysisOutcome> {
-    const moves = handOver && typeof input !== 'string' && input.byteLength === input.buffer.byteLength;
-    return this.run('analyse', { input, ...products }, moves ? [input.buffer as ArrayBuffer] : []);
+    const moved = handOver && typeof input !== 'string' ? ownedMemory([input]) : [];
+    return this.run('analyse', { input, ...products }, moved);
   }
 
   read(input: Input): Promise<ReadingOutcome> {

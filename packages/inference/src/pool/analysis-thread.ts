@@ -1,6 +1,6 @@
 import { refusedBy, triage, type Analysis, type Refused } from '@hilum/core';
-import { writeReport, writeSecondaryCapture, type GreyImage } from '@hilum/dicom';
-import { workerData } from 'piscina';
+import { ownedMemory, release, writeReport, writeSecondaryCapture, type GreyImage } from '@hilum/dicom';
+import { move, transferableSymbol, valueSymbol, workerData } from 'piscina';
 import { withInput, type Input, type OpenedInput } from '../input/input.ts';
 import { Model } from '../model/model.ts';
 import type { Reading } from '../model/reading.ts';
@@ -28,6 +28,8 @@ async function orRefused<T>(input: Input, work: (opened: OpenedInput) => Promise
     return await withInput(input, selection, work);
   } catch (error) {
     return refusedBy(error);
+  } finally {
+    if (typeof input !== 'string') release([input]);
   }
 }
 
@@ -68,7 +70,7 @@ export function read(input: Input): Promise<ReadingOutcome> {
   }));
 }
 
-export function analyse({ input, report, overlay }: Products & { input: Input }): Promise<AnalysisOutcome> {
+function outcomeOf({ input, report, overlay }: Products & { input: Input }): Promise<AnalysisOutcome> {
   return orRefused(input, async (opened) => {
     const { source } = opened;
     const image = await opened.decode();
@@ -90,6 +92,13 @@ export function analyse({ input, report, overlay }: Products & { input: Input })
     }
     return result;
   });
+}
+
+/** Gives an `AnalysisOutcome`, whose capture is handed over and not copied. */
+export async function analyse(task: Products & { input: Input }): Promise<unknown> {
+  const outcome = await outcomeOf(task);
+  const moved = ownedMemory([outcome.status === 'analysed' ? outcome.capture?.bytes : undefined]);
+  return move({ [transferableSymbol]: moved, [valueSymbol]: outcome });
 }
 
 export default ready;
