@@ -25,6 +25,8 @@ export async function startWorkerService(runtime: Runtime): Promise<{ url: strin
   });
   const url = await listen(runtime, server, DEFAULT_PORT);
   if (bus) await startWorker(runtime, { bus, archive, pool });
+  // A stalled archive must not use up the drain: the rest of it is for handing the images back and leaving the group.
+  runtime.onStop('patience', () => setTimeout(() => void archive?.close(), settings.drainTimeout / 2).unref());
   runtime.log.info({ url, kafka: bus !== undefined, shadow: settings.shadow }, 'The worker is listening');
   return { url };
 }

@@ -7,6 +7,8 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../../../scripts/servers/server.js';
 import { describeWith, scratchFolder } from '../../../../test/support/outside.ts';
 import { DicomWebClient, multipartContents, MultipartWriter, parseStudyUrl } from './index.ts';
 
@@ -132,6 +134,26 @@ describe('retrieving', () => {
     const { client, calls } = await archive(answer, { maxBytes: 500 });
     await expect(client.retrieve(instance)).rejects.toMatchObject({ overLimit: true, transient: false });
     expect(calls).toHaveLength(1);
+  });
+
+  test('very large replies take turns, and one that breaks off gives up its turn', async () => {
+    const body = Buffer.alloc(50 * 2 ** 20);
+    const responses = [];
+    const { client } = await archive(
+      (response) => {
+        response.writeHead(200, { 'content-type': 'application/dicom', 'content-length': body.length });
+        if (responses.push(response) === 1) response.write('x');
+        else response.end(body);
+      },
+      { retries: 0 },
+    );
+    const first = client.retrieve(instance).catch(({ transient }) => transient);
+    await until('the first reply', () => responses.length > 0);
+    await sleep(100);
+    const others = Promise.all([1, 2].map(async () => (await client.retrieve(instance)).length));
+    expect(await Promise.race([others, sleep(500, 'waiting')])).toBe('waiting');
+    responses[0].destroy();
+    expect([await first, await others]).toEqual([true, [body.length, body.length]]);
   });
 
   test('any parts survive any chunking', () =>

@@ -1,6 +1,9 @@
 import { Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { createSecureContext, rootCertificates } from 'node:tls';
+import pLimit from 'p-limit';
 import type { Agent } from 'undici';
+import { release } from '../buffers.ts';
 import { connectionError, DicomWebError } from './error.ts';
 
 export interface ConnectionOptions {
@@ -32,6 +35,8 @@ export interface Reply {
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 3;
+/** Above any radiograph. Replies go past this one at a time, since a few at the limit would fill a worker's memory. */
+const LARGE_BYTES = 48 * 2 ** 20;
 
 /** Credentials and uploads stay with the origin that they were meant for, and nothing falls back to plain HTTP. */
 function redirected(call: Call, { status, header }: Reply): Call {
@@ -49,6 +54,7 @@ function redirected(call: Call, { status, header }: Reply): Call {
 /** HTTP with limits on time and size. It makes one attempt, and leaves the reply's status to the caller. */
 export class Connection {
   #agent: Promise<Agent> | undefined;
+  readonly #large = pLimit(1);
 
   constructor(private readonly options: ConnectionOptions) {}
 
@@ -92,7 +98,6 @@ export class Connection {
 
   async #exchange({ server, url, headers, authorization, body }: Call, signal: AbortSignal): Promise<Reply> {
     const agent = await (this.#agent ??= this.#openAgent());
-    const { maxBytes = 256 * 2 ** 20 } = this.options;
     const reply: Reply = { status: 0, header: () => undefined, chunks: [] };
     const request = {
       origin: url.origin,
@@ -107,20 +112,35 @@ export class Connection {
     await agent.stream(request, (response) => {
       reply.status = response.statusCode;
       reply.header = (name) => [response.headers[name]].flat()[0];
-      const claimed = Number(reply.header('content-length') ?? 0);
-      let size = 0;
-      return new Writable({
-        write: (chunk: Buffer, _, done) => {
-          size += chunk.length;
-          reply.chunks.push(chunk);
-          if (size > maxBytes || claimed > maxBytes) {
-            done(new DicomWebError(`${server} sent more than the limit of ${maxBytes} bytes.`, { overLimit: true }));
-          } else done();
-        },
-        highWaterMark: maxBytes,
-      });
+      return this.#sinkFor(server, reply);
     });
     return reply;
+  }
+
+  #sinkFor(server: string, { header, chunks }: Reply): Writable {
+    const { maxBytes = 256 * 2 ** 20 } = this.options;
+    const claimed = Number(header('content-length') ?? 0);
+    let [size, large] = [0, false];
+    const sink: Writable = new Writable({
+      highWaterMark: 2 ** 20,
+      write: (chunk: Buffer, _, done) => {
+        size += chunk.length;
+        chunks.push(chunk);
+        const expected = Math.max(size, claimed);
+        if (expected > maxBytes) {
+          done(new DicomWebError(`${server} sent more than the limit of ${maxBytes} bytes.`, { overLimit: true }));
+        } else if (expected > LARGE_BYTES && !large) {
+          large = true;
+          void this.#large(() => {
+            done();
+            return finished(sink).catch(() => undefined);
+          });
+        } else done();
+      },
+    });
+    return sink.on('error', () => {
+      release(chunks);
+    });
   }
 }
 
