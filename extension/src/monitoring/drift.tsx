@@ -25,7 +25,7 @@ function DriftCell({ cell, chosen, choose }: { cell: Cell; chosen: boolean; choo
       aria-label={`${findingLabel(finding)} on ${device}: ${figure ?? 'too few images'}${drifted ? ', drifted' : ''}`}
       onClick={choose}
     >
-      {drifted && <TriangleAlert size={12} />} {figure ?? '–'}
+      {drifted && <TriangleAlert size={10} />} {figure ?? '–'}
     </button>
   );
 }
@@ -36,9 +36,9 @@ export function Drift({ drift }: Pick<Monitoring, 'drift'>): ReactElement {
   const cells = drift.filter((cell) => cell.measure === measure);
   const cellAt = (device?: string, finding?: string): Cell | undefined =>
     cells.find((cell) => cell.device === device && cell.finding === finding);
-  const [worst] = cells.toSorted((a, b) => (b.index ?? -1) - (a.index ?? -1));
-  const chosen = cellAt(choice?.device, choice?.finding) ?? worst;
-  const devices = [...new Set(cells.map(({ device }) => device))];
+  const worstFirst = cells.toSorted((a, b) => (b.index ?? -1) - (a.index ?? -1));
+  const chosen = cellAt(choice?.device, choice?.finding) ?? worstFirst[0];
+  const devices = [...new Set(worstFirst.map(({ device }) => device))];
   const findings = [...new Set(cells.map(({ finding }) => finding))];
 
   return (
@@ -60,21 +60,23 @@ export function Drift({ drift }: Pick<Monitoring, 'drift'>): ReactElement {
               <thead>
                 <tr>
                   <td />
-                  {devices.map((device) => (
-                    <th key={device} scope="col" title={device}>
-                      <bdi>{device}</bdi>
+                  {findings.map((finding) => (
+                    <th key={finding} scope="col">
+                      <span>{findingLabel(finding)}</span>
                     </th>
                   ))}
                 </tr>
               </thead>
               <tbody>
-                {findings.map((finding) => (
-                  <tr key={finding}>
-                    <th scope="row">{findingLabel(finding)}</th>
-                    {devices.map((device) => {
+                {devices.map((device) => (
+                  <tr key={device}>
+                    <th scope="row">
+                      <bdi>{device}</bdi>
+                    </th>
+                    {findings.map((finding) => {
                       const cell = cellAt(device, finding);
                       return (
-                        <td key={device}>
+                        <td key={finding}>
                           {cell && <DriftCell cell={cell} chosen={cell === chosen} choose={() => setChoice(cell)} />}
                         </td>
                       );

@@ -121,7 +121,7 @@ function Charts({ monitoring }: { monitoring: Monitoring }): ReactElement {
 
 export default function MonitoringPage(): ReactElement {
   const [query, setQuery] = useState<MonitoringQuery>({ days: 30 });
-  const { data, error, refetch } = useQuery({
+  const { data, error, refetch, isPlaceholderData } = useQuery({
     queryKey: ['monitoring', query],
     queryFn: () => fetchMonitoring(query),
     staleTime: 0,
@@ -147,7 +147,9 @@ export default function MonitoringPage(): ReactElement {
         >
           <option value="">All devices</option>
           {[...devices].map((device) => (
-            <option key={device}>{device}</option>
+            <option key={device} value={device}>
+              {device}
+            </option>
           ))}
         </select>
       </div>
@@ -159,7 +161,7 @@ export default function MonitoringPage(): ReactElement {
         </Notice>
       )}
       {!error && data && !isEmpty && (
-        <div className="h-monitoring">
+        <div className="h-monitoring" aria-busy={isPlaceholderData}>
           <Totals monitoring={data} />
           <Charts monitoring={data} />
         </div>
