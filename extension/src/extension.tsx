@@ -1,13 +1,15 @@
 import { lazy, Suspense } from 'react';
-import { connectHost, EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
+import { connectHost, EXTENSION_ID, hasOrchestrator, host, paths } from './ohif/host.ts';
 import { mounted } from './ohif/mount.tsx';
 import type { Host } from './ohif/types.ts';
 import { checkSignIn } from './orchestrator/queries.ts';
 import { FindingsPanel } from './panel/findings-panel.tsx';
 import { commandDefinitions } from './reading/commands.ts';
+import { quietenImageFailures } from './reading/image-failures.ts';
 import { addHangingAttributes, hangingProtocol, PROTOCOL_ID, resultHandler } from './reading/studies.ts';
 import { Notice } from './ui/notice.tsx';
 import { Page } from './ui/page.tsx';
+import { UnavailablePage } from './worklist/unavailable-page.tsx';
 import { WorklistPage } from './worklist/worklist-page.tsx';
 
 const MonitoringPage = lazy(() => import('./monitoring/monitoring-page.tsx'));
@@ -33,7 +35,15 @@ function routes(): object[] {
       </Suspense>
     </Page>
   );
+  const unavailable = (
+    <Page page="list">
+      <UnavailablePage />
+    </Page>
+  );
+  // A hospital's own OHIF keeps its page, which its other modes use too.
+  const isOurs = host.appConfig.hilum?.orchestrator === '/';
   return [
+    ...(isOurs ? [{ path: '/notfoundstudy', children: mounted(unavailable), private: true }] : []),
     { path: paths.list, children: mounted(list), private: true },
     { path: paths.monitoring, children: mounted(monitoring), private: true },
   ];
@@ -46,6 +56,7 @@ export default {
     connectHost(ohif);
     // OHIF throws if an image fails and there is no handler.
     ohif.appConfig.httpErrorHandler ??= checkSignIn;
+    quietenImageFailures();
     addHangingAttributes();
     await loadStyles();
   },

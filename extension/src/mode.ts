@@ -1,9 +1,11 @@
-import { cornerstone, EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
+import { EXTENSION_ID, hasOrchestrator, paths } from './ohif/host.ts';
+import { releaseStudy } from './ohif/release.ts';
 import type { AppConfig, Instance, Mode } from './ohif/types.ts';
 import { withOurHotkeys } from './reading/commands.ts';
-import { useReading } from './reading/store.ts';
-import { HANDLER_ID, PROTOCOL_ID } from './reading/studies.ts';
+import { RADIOGRAPHS, useReading } from './reading/store.ts';
+import { HANDLER_ID, isPortrait, PROTOCOL_ID } from './reading/studies.ts';
 import { beginVisit, endVisit } from './reading/visit.ts';
+import { rememberAsked } from './worklist/unavailable-page.tsx';
 
 const MODE_ID = '@hilum/mode';
 
@@ -26,6 +28,7 @@ const TOOLBAR = {
 };
 
 const LAYOUT = {
+  leftPanelClosed: isPortrait(),
   leftPanelInitialExpandedWidth: 200,
   rightPanels: [`${EXTENSION_ID}.panelModule.findings`],
   rightPanelClosed: false,
@@ -63,7 +66,7 @@ function triageMode(basic: Mode): object {
     routeName: paths.viewer.slice(1),
     displayName: 'Chest triage',
     hide: false,
-    modeModalities: ['CR', 'DX'],
+    modeModalities: RADIOGRAPHS,
     hangingProtocol: PROTOCOL_ID,
     sopClassHandlers: [HANDLER_ID, ...basic.sopClassHandlers],
     toolbarSections: [...basic.toolbarSections, TOOLBAR],
@@ -76,7 +79,8 @@ function triageMode(basic: Mode): object {
           beginVisit(studyInstanceUIDs, filters),
       },
     ],
-    onModeInit({ appConfig }: { appConfig: AppConfig }): void {
+    onModeInit({ appConfig, query }: { appConfig: AppConfig; query: URLSearchParams }): void {
+      rememberAsked(query.get('StudyInstanceUIDs') ?? '');
       // OHIF has made its routes by now, so this only gives its header the arrow that leads back to our list.
       if (hasOrchestrator()) appConfig.showStudyList = true;
     },
@@ -85,8 +89,7 @@ function triageMode(basic: Mode): object {
     },
     onModeExit(context: unknown): void {
       endVisit();
-      // Chromium evicts the oldest WebGL contexts, so after a few studies this engine would draw only black.
-      cornerstone().getRenderingEngine('_thumbnails')?.destroy();
+      releaseStudy();
       basic.onModeExit.call(this, context);
     },
   };

@@ -2,7 +2,8 @@ import sharp from 'sharp';
 import { chestMaker } from '../hospital/support/chests.js';
 import { describeWith } from '../support/outside.ts';
 import { readersJourney } from './journey.ts';
-import { eventually } from './support/browser.ts';
+import { slips } from './slips.ts';
+import { eventually, holdRequest } from './support/browser.ts';
 import { startEmbedded } from './support/set-ups.ts';
 import { sample } from './support/studies.ts';
 
@@ -13,9 +14,7 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
     test('a study left while it loads is not marked as read, and one whose image fails says so', async () => {
       const { page, rows, api } = context;
       const { unread } = await api('worklist/counts');
-      let hold;
-      const held = new Promise((resolve) => (hold = resolve));
-      await page.route('**/frames/1', hold, { times: 1 });
+      const { held } = await holdRequest(page, '**/frames/1');
       await page.reload();
       await rows().first().click();
       const request = await held;
@@ -40,9 +39,7 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       const { page, rows, api } = context;
       const [first, ...others] = (await api('worklist')).rows;
       const next = others.find(({ patient, priority }) => priority && patient.id !== first.patient.id);
-      let hold;
-      const held = new Promise((resolve) => (hold = resolve));
-      await page.route(`**/studies/${first.studyUid}/metadata`, hold, { times: 1 });
+      const { held } = await holdRequest(page, `**/studies/${first.studyUid}/metadata`);
       await page.keyboard.press('w');
       await rows().first().click();
       const request = await held;
@@ -140,4 +137,6 @@ describeWith(['chromium'], 'the viewer, in the embedded set-up', () => {
       expect(page.faults.splice(0).filter((fault) => !fault.includes('net::ERR_'))).toEqual([]);
     });
   });
+
+  describe('slips', () => slips(context));
 });

@@ -39,8 +39,12 @@ describeWith(['chromium', ...Object.values(NEEDS).flat()], 'the viewer, behind O
     await page.getByRole('button', { name: 'Accept: Mass' }).waitFor();
   });
 
-  test('a reader whose session has ended signs in again, and comes back to the same page', async () => {
+  test('a reader whose session has ended signs in again, and comes back to the same page, verdict and all', async () => {
     const { page } = context;
+    await page.context().clearCookies();
+    await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Accept: Mass' }).click()]);
+    await page.getByText('Accepted by Test reader').waitFor();
+
     await page.keyboard.press('w');
     await page.getByText('Test reader').waitFor();
     await page.context().clearCookies();

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findingLabel } from '@hilum/core';
 import dicomParser from 'dicom-parser';
+import { REACTION_MS } from '../../extension/src/ui/reaction.ts';
 import { Parts } from '../hospital/support/site.js';
 import { describeWith, SHARED } from '../support/outside.ts';
 import { eventually, launchChromium, openPage, seriousViolations } from './support/browser.ts';
@@ -79,17 +80,21 @@ export function readersJourney(startSetUp) {
     await add.click();
     await eventually(async () => expect((await api(`studies/${first}`)).verdicts).toHaveLength(2));
 
-    const closing = await page.locator('canvas.cornerstone-canvas').elementHandle();
+    await page.evaluate(`void (window.closing = new WeakRef(document.querySelector('canvas.cornerstone-canvas')))`);
+    await page.waitForTimeout(REACTION_MS);
     await page.keyboard.press('n');
     await page.keyboard.press('n');
     await page.getByText((await api(`studies/${second}`)).patient.id).waitFor();
     expect(openUid()).toBe(second);
-    await eventually(async () => expect(await closing.getAttribute('width')).toBe('1'));
     await page.getByRole('button', { name: /not flagged/ }).waitFor();
     expect(await page.locator('.h-verdict').count()).toBe(0);
     await page.keyboard.press('w');
     await page.getByRole('button', { name: 'Unread 4' }).waitFor();
     expect((await listedUids())[0]).toBe(second);
+    await eventually(async () => {
+      await page.requestGC();
+      expect(await page.evaluate('Boolean(closing.deref())')).toBe(false);
+    });
     await page.keyboard.press('u');
     await eventually(async () => expect((await listedUids())[0]).toBe(first));
   });

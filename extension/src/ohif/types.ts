@@ -6,6 +6,7 @@ export interface Instance {
   SeriesInstanceUID: string;
   SOPInstanceUID: string;
   imageId?: string;
+  Modality?: string;
   Manufacturer?: string;
   StudyDate?: string;
   StudyTime?: string;
@@ -44,7 +45,7 @@ export interface DataSource {
   getConfig(): { name?: string };
   deleteStudyMetadataPromise?(key: string): void;
   query: { studies: { search(query: { patientId: string; disableWildcard: true }): Promise<FoundStudy[]> } };
-  retrieve: { series: { metadata(query: { StudyInstanceUID: string; filters?: object }): Promise<unknown> } };
+  retrieve: { series: { metadata: (query: { StudyInstanceUID: string; filters?: object }) => Promise<unknown> } };
 }
 
 export interface GridViewport {
@@ -69,7 +70,9 @@ export interface Services {
     addCustomAttribute(id: string, name: string, valueOf: (displaySet: DisplaySet) => unknown): void;
   };
   userAuthenticationService: { getAuthorizationHeader(): { Authorization?: string } | undefined };
-  uiNotificationService: { show(notice: { title: string; message: string; type: 'error' | 'info' }): void };
+  uiNotificationService: {
+    show(notice: { title: string; message: string; type: 'error'; position: 'top-center'; duration: number }): void;
+  };
 }
 
 export interface AppConfig {
@@ -112,8 +115,18 @@ export interface Viewport {
 }
 
 export interface Cornerstone {
-  eventTarget: EventTarget;
-  Enums: { Events: Record<'ELEMENT_ENABLED' | 'ELEMENT_DISABLED' | 'IMAGE_RENDERED' | 'IMAGE_LOAD_ERROR', string> };
+  eventTarget: EventTarget & { listeners: Record<string, unknown> };
+  Enums: {
+    Events: Record<
+      | 'ELEMENT_ENABLED'
+      | 'ELEMENT_DISABLED'
+      | 'IMAGE_RENDERED'
+      | 'IMAGE_LOAD_ERROR'
+      | 'IMAGE_LOAD_FAILED'
+      | 'IMAGE_CACHE_IMAGE_REMOVED',
+      string
+    >;
+  };
   getRenderingEngine: (id: string) => { destroy(): void } | undefined;
   getEnabledElement: (element: HTMLElement) => { viewport: Viewport } | undefined;
   metaData: { get(type: 'instance', imageId: string): Instance | undefined };

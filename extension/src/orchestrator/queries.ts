@@ -3,12 +3,11 @@ import {
   monitoringSchema,
   sessionSchema,
   studySchema,
-  verdictSchema,
   worklistCountsSchema,
   worklistPageSchema,
   worklistRowSchema,
 } from '@hilum/core';
-import type { Call, Monitoring, MonitoringQuery, Session, Study, TriageRule } from '@hilum/core';
+import type { Monitoring, MonitoringQuery, Session, Study, TriageRule } from '@hilum/core';
 import type { WorklistPage, WorklistRow, WorklistSearch } from '@hilum/core';
 import { QueryClient, queryOptions, type QueryFilters, type UseQueryOptions } from '@tanstack/react-query';
 import pLimit from 'p-limit';
@@ -39,6 +38,10 @@ export function checkSignIn(): void {
   if (hasOrchestrator()) queryClient.query({ ...sessionQuery, staleTime: 0 }).catch(() => undefined);
 }
 
+export function readerId(): string | undefined {
+  return queryClient.getQueryData(sessionQuery.queryKey)?.user.id;
+}
+
 export const countsQuery = queryOptions({
   queryKey: ['worklist', 'counts'],
   queryFn: () => call(worklistCountsSchema, 'GET', 'worklist/counts'),
@@ -49,11 +52,11 @@ export function triageRules(): readonly TriageRule[] {
   return queryClient.getQueryData(sessionQuery.queryKey)?.rules ?? DEFAULT_RULES;
 }
 
-const studyPath = (studyUid: string): string => `studies/${encodeURIComponent(studyUid)}`;
+export const studyRoute = (studyUid: string): string => `studies/${encodeURIComponent(studyUid)}`;
 
 async function fetchStudy(studyUid: string): Promise<Study | null> {
   try {
-    return await call(studySchema, 'GET', studyPath(studyUid));
+    return await call(studySchema, 'GET', studyRoute(studyUid));
   } catch (error) {
     if (error instanceof ApiError && error.status === 404) return null;
     throw error;
@@ -63,6 +66,10 @@ async function fetchStudy(studyUid: string): Promise<Study | null> {
 /** Null for a study that the orchestrator has not seen. */
 export function studyQuery(studyUid: string): UseQueryOptions<Study | null> {
   return { queryKey: ['study', studyUid], queryFn: () => fetchStudy(studyUid), gcTime: 10_000 };
+}
+
+export function knownStudy(studyUid: string): Study | null | undefined {
+  return queryClient.getQueryData(studyQuery(studyUid).queryKey);
 }
 
 export function fetchWorklist(search: Partial<WorklistSearch>): Promise<WorklistPage> {
@@ -78,24 +85,9 @@ export function fetchMonitoring({ days, device }: MonitoringQuery): Promise<Moni
 const inTurn = pLimit(1);
 
 export function sendReadMark(studyUid: string, read: boolean): Promise<WorklistRow> {
-  return inTurn(() => call(worklistRowSchema, read ? 'PUT' : 'DELETE', `${studyPath(studyUid)}/read`));
+  return inTurn(() => call(worklistRowSchema, read ? 'PUT' : 'DELETE', `${studyRoute(studyUid)}/read`));
 }
 
 export function sendRetry(studyUid: string): Promise<WorklistRow> {
-  return call(worklistRowSchema, 'POST', `${studyPath(studyUid)}/retry`);
-}
-
-export function sendVerdict(
-  { studyUid, sopInstanceUid }: { studyUid: string; sopInstanceUid: string },
-  finding: string,
-  verdict: Call | null,
-): Promise<void> {
-  return inTurn(async () => {
-    const body = { sopInstanceUid, finding, verdict };
-    const verdicts = await call(verdictSchema.array(), 'POST', `${studyPath(studyUid)}/verdicts`, body);
-    const { queryKey } = studyQuery(studyUid);
-    queryClient.setQueryData<Study | null>(queryKey, (study) => study && { ...study, verdicts });
-    // A fetch that began before the verdict would take it off the screen again.
-    void queryClient.invalidateQueries({ queryKey, exact: true, fetchStatus: 'fetching' });
-  });
+  return call(worklistRowSchema, 'POST', `${studyRoute(studyUid)}/retry`);
 }

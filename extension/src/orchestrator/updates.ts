@@ -3,6 +3,7 @@ import { EventSource, type FetchLike } from 'eventsource';
 import { create } from 'zustand';
 import { credentials, orchestratorUrl } from './api.ts';
 import { checkSignIn, countsQuery, queryClient, refresh, sendReadMark, sendRetry, studyQuery } from './queries.ts';
+import { saveVerdicts } from './verdicts.ts';
 
 const RECONNECT_MS = 2000;
 /** The server sends a heartbeat every 20 seconds. */
@@ -111,6 +112,7 @@ function connect(): void {
 export function followUpdates(): void {
   if (following) return;
   following = true;
+  saveVerdicts();
   document.addEventListener('visibilitychange', connect);
   connect();
 }

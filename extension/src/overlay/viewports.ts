@@ -18,15 +18,16 @@ function placementOf(viewport: Viewport): DOMMatrix | undefined {
 }
 
 function recordDrawn(viewportId: string, sopInstanceUid: string | undefined): void {
-  const { [viewportId]: before, ...others } = useReading.getState().drawn;
+  const { drawn, seen, failed } = useReading.getState();
+  const { [viewportId]: before, ...others } = drawn;
   if (before === sopInstanceUid) return;
   useReading.setState({ drawn: sopInstanceUid ? { ...others, [viewportId]: sopInstanceUid } : others });
-}
-
-/** Cornerstone's prefetcher keeps every closed viewport alive, and its canvas takes megabytes for each study read. */
-function releasePixels(element: HTMLElement): void {
-  if (element.isConnected) return;
-  for (const canvas of element.querySelectorAll('canvas')) Object.assign(canvas, { width: 1, height: 1 });
+  if (sopInstanceUid && !seen.includes(sopInstanceUid))
+    useReading.setState({
+      seen: [...seen, sopInstanceUid],
+      lastShownAt: performance.now(),
+      failed: failed.filter((uid) => uid !== sopInstanceUid),
+    });
 }
 
 /** Lays a canvas over one viewport, and returns the function that takes it away. */
@@ -70,7 +71,6 @@ function overlay(element: HTMLElement, viewportId: string): () => void {
     stops.forEach((stop) => stop());
     canvas.remove();
     recordDrawn(viewportId, undefined);
-    setTimeout(releasePixels, 0, element);
   };
 }
 

@@ -1,7 +1,9 @@
 import { findingLabel, probabilityLabel, spreadLabel, type Call, type Finding, type Study } from '@hilum/core';
 import { Check, CircleHelp, Flag, Minus, Plus, X, type LucideIcon } from 'lucide-react';
 import { useEffect, useRef, type ReactElement } from 'react';
-import { canJudge, isOwn, judge, keyOf, verdictsOn } from '../reading/commands.ts';
+import { useUnsaved } from '../orchestrator/verdicts.ts';
+import { keyOf } from '../reading/commands.ts';
+import { canJudge, judge, standingOf } from '../reading/judging.ts';
 import { earlierCall, type Prior } from '../reading/prior.ts';
 import type { DatedReport } from '../reading/reports.ts';
 import { selectedFinding, useReading } from '../reading/store.ts';
@@ -46,8 +48,10 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
   const Icon = ICONS[call];
   const label = findingLabel(name);
   const before = earlierCall(prior, name);
-  const verdicts = verdictsOn(study, report, name);
-  const own = verdicts.find(isOwn)?.verdict;
+  const { verdicts: unsaved, setback } = useUnsaved();
+  const { own, saving, saved } = standingOf(study, unsaved, report, name);
+  const done = (verdict: Call): string =>
+    ANSWERS[call].find((answer) => answer.verdict === verdict)?.done ?? `Marked ${verdict}`;
   const isBrief = call === 'absent' && !selected;
 
   const answers = canJudge(study, report, name) && (
@@ -63,7 +67,10 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
               ? 'Press again to withdraw'
               : `${action} (${keyOf(verdict === 'present' ? 'hilumAccept' : 'hilumReject')})`
           }
-          onClick={() => judge(report, finding, verdict)}
+          onClick={({ detail }) => {
+            // The second half of a double click would withdraw what the first half gave.
+            if (detail < 2) judge(report, finding, verdict);
+          }}
         >
           <AnswerIcon size={13} /> {action}
         </button>
@@ -115,12 +122,16 @@ export function FindingCard({ finding, report, study, prior }: FindingCardProps)
           </div>
         </>
       )}
-      {verdicts.map(({ readerId, verdict, by, at }) => (
+      {saved.map(({ readerId, verdict, by, at }) => (
         <p key={readerId} className="h-verdict h-small">
-          {ANSWERS[call].find((answer) => answer.verdict === verdict)?.done ?? `Marked ${verdict}`} by <bdi>{by}</bdi>,{' '}
-          {moment(at)}
+          {done(verdict)} by <bdi>{by}</bdi>, {moment(at)}
         </p>
       ))}
+      {saving && own && (
+        <p className="h-verdict h-small" data-unsaved={Boolean(setback)}>
+          {done(own)}, {setback ? 'not saved yet' : 'saving…'}
+        </p>
+      )}
       {selected && membersShown && <Members finding={finding} />}
     </li>
   );

@@ -1,20 +1,20 @@
 import { RESEARCH_NOTICE, type Study } from '@hilum/core';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { CircleAlert, EyeOff, Keyboard, MousePointerClick, TriangleAlert } from 'lucide-react';
+import { CircleAlert, EyeOff, Keyboard, MousePointerClick } from 'lucide-react';
 import type { KeyboardEvent, ReactElement } from 'react';
-import { attempt, hasOrchestrator } from '../ohif/host.ts';
-import { countsQuery, sessionQuery, studyQuery } from '../orchestrator/queries.ts';
-import { markRead } from '../orchestrator/updates.ts';
+import { hasOrchestrator } from '../ohif/host.ts';
+import { sessionQuery, studyQuery } from '../orchestrator/queries.ts';
 import { availableCommands, keyOf } from '../reading/commands.ts';
 import { IMAGE_FAILURE } from '../reading/image-failures.ts';
-import { hasDrawn, imageIn, reportIn, useReading } from '../reading/store.ts';
+import { imageIn, reportIn, useReading } from '../reading/store.ts';
 import { HideUntilAsked } from '../ui/controls.tsx';
-import { counted, moment } from '../ui/format.ts';
 import { Banner, Notice } from '../ui/notice.tsx';
+import { UnsavedBanner } from '../ui/unsaved-banner.tsx';
 import { CommandButton } from './command-button.tsx';
 import { NoReport } from './no-report.tsx';
 import { OtherImages } from './other-images.tsx';
 import { ReportView } from './report-view.tsx';
+import { StudyActions } from './study-actions.tsx';
 
 function useStudy(studyUid = ''): UseQueryResult<Study | null> {
   return useQuery({ ...studyQuery(studyUid), enabled: hasOrchestrator() && studyUid !== '' });
@@ -27,8 +27,8 @@ function keepControlKeys(event: KeyboardEvent): void {
 }
 
 function NoImage(): ReactElement {
-  const { imageFailed, loaded, images, drawn } = useReading();
-  if (imageFailed)
+  const { failed, loaded, images, drawn } = useReading();
+  if (failed.length > 0)
     return (
       <Notice kind="error" title={IMAGE_FAILURE.title}>
         {IMAGE_FAILURE.message}
@@ -60,7 +60,7 @@ function Result(): ReactElement {
   const image = useReading(imageIn);
   const report = useReading(reportIn);
   const revealed = useReading((reading) => reading.revealed);
-  const imageFailed = useReading((reading) => reading.imageFailed);
+  const imageFailed = useReading((reading) => reading.failed.length > 0);
   const study = useStudy(image?.instance.StudyInstanceUID);
 
   if (!revealed) {
@@ -77,55 +77,13 @@ function Result(): ReactElement {
   }
   return (
     <>
-      {study.error && <Banner icon={CircleAlert}>{study.error.message} Verdicts cannot be saved for now.</Banner>}
+      {study.error && <Banner icon={CircleAlert}>{study.error.message}</Banner>}
+      {image && imageFailed && <Banner icon={CircleAlert}>Another image could not be shown.</Banner>}
       {report && study.data && <Unfinished study={study.data} />}
       {!image && <NoImage />}
       {image && !report && <NoReport image={image} study={study.data} />}
       {image && report && <ReportView image={image} report={report} study={study.data} />}
       {(image ?? imageFailed) && <OtherImages active={image} />}
-    </>
-  );
-}
-
-function StudyActions({ study: { studyUid, read, priority, lane } }: { study: Study }): ReactElement {
-  const counts = useQuery(countsQuery).data;
-  const anyDrawn = useReading(hasDrawn);
-  const critical = (counts?.priority.critical ?? 0) - Number(priority === 'critical' && lane === 'live' && !read);
-  return (
-    <>
-      <p className="h-line h-apart h-small" role="status">
-        <span className="h-muted">{counts && `${counts.unread.toLocaleString()} unread`}</span>
-        {critical > 0 && (
-          <span className="h-line h-waiting">
-            <TriangleAlert size={13} /> {counted(critical, 'other critical study', 'other critical studies')}
-          </span>
-        )}
-      </p>
-      {read && (
-        <p className="h-line h-apart h-small">
-          <span className="h-muted">
-            Read by <bdi>{read.by}</bdi>, {moment(read.at)}
-          </span>
-          <button
-            className="h-button"
-            data-variant="ghost"
-            onClick={() => attempt('Could not mark as unread', markRead(studyUid, false))}
-          >
-            Mark unread
-          </button>
-        </p>
-      )}
-      <div className="h-line">
-        <CommandButton
-          command={read ? 'hilumSkip' : 'hilumReadAndNext'}
-          variant="primary"
-          data-wide
-          disabled={!read && !anyDrawn}
-        >
-          {read ? 'Next unread' : 'Mark read and next'}
-        </CommandButton>
-        {!read && <CommandButton command="hilumSkip">Skip</CommandButton>}
-      </div>
     </>
   );
 }
@@ -158,6 +116,7 @@ export function FindingsPanel(): ReactElement {
       </div>
       <div className="h-panel-foot">
         {keysShown && <Keys />}
+        <UnsavedBanner />
         {study && <StudyActions study={study} />}
         <div className="h-line h-apart h-small">
           <HideUntilAsked />

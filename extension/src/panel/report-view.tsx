@@ -2,7 +2,8 @@ import type { Study } from '@hilum/core';
 import { useQuery } from '@tanstack/react-query';
 import { ChevronDown, ChevronRight, CircleHelp, Eye, EyeOff, History, Layers, RotateCw } from 'lucide-react';
 import type { ReactElement } from 'react';
-import { isOwn, verdictsOn } from '../reading/commands.ts';
+import { useUnsaved } from '../orchestrator/verdicts.ts';
+import { standingOf } from '../reading/judging.ts';
 import { usePreferences } from '../reading/preferences.ts';
 import { priorQuery } from '../reading/prior.ts';
 import { findingsOf, type DatedReport, type StudyImage } from '../reading/reports.ts';
@@ -73,8 +74,9 @@ export function ReportView({
   const membersShown = useReading((reading) => reading.membersShown);
   const isCurrent = useReading(({ studyUid }) => studyUid === report.source.studyUid);
   const prior = useQuery({ ...priorQuery(image.instance), enabled: isCurrent });
+  const unsaved = useUnsaved(({ verdicts }) => verdicts);
   const { flagged, absent } = findingsOf(report);
-  const listedAbsent = absent.filter(({ name }) => unfolded || verdictsOn(study, report, name).some(isOwn));
+  const listedAbsent = absent.filter(({ name }) => unfolded || standingOf(study, unsaved, report, name).own);
   const cards = (findings: typeof flagged): ReactElement[] =>
     findings.map((finding) => <FindingCard key={finding.name} {...{ finding, report, study, prior: prior.data }} />);
 
@@ -82,7 +84,8 @@ export function ReportView({
     <>
       {!isCurrent && (
         <Banner icon={History}>
-          Another study, of {dicomDate(image.instance.StudyDate) || 'unknown date'}. This is not the one being read.
+          Another study, of {dicomDate(image.instance.StudyDate) || 'unknown date'}. This is not the one being read, so
+          it takes no verdicts.
         </Banner>
       )}
       <div className="h-line">
@@ -125,7 +128,7 @@ export function ReportView({
       {absent.length > 0 && (
         <CommandButton command="hilumUnfold" variant="ghost" data-wide aria-expanded={unfolded}>
           {unfolded ? <ChevronDown size={14} /> : <ChevronRight size={14} />} {absent.length} not flagged
-          {study && <span className="h-muted">· add a finding</span>}
+          {study && isCurrent && <span className="h-muted">· add a finding</span>}
         </CommandButton>
       )}
       {listedAbsent.length > 0 && (

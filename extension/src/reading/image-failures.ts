@@ -1,4 +1,4 @@
-import { cornerstone, services } from '../ohif/host.ts';
+import { cornerstone, warn } from '../ohif/host.ts';
 import { useReading } from './store.ts';
 
 export const IMAGE_FAILURE = {
@@ -6,19 +6,31 @@ export const IMAGE_FAILURE = {
   message: 'The archive did not send it, or it cannot be decoded. Reload the page to try again.',
 };
 
-/** OHIF leaves the viewport black and says nothing. Returns the function that stops. */
+function recordFailure(event: Event): void {
+  const { imageId } = (event as CustomEvent<{ imageId: string }>).detail;
+  const { images, failed } = useReading.getState();
+  const uid = images.find(({ instance }) => instance.imageId === imageId)?.instance.SOPInstanceUID;
+  // An image that was still loading when the last study closed fails too.
+  if (!uid || failed.includes(uid)) return;
+  useReading.setState({ failed: [...failed, uid] });
+  if (failed.length === 0) warn(IMAGE_FAILURE.title, IMAGE_FAILURE.message);
+}
+
+/** OHIF leaves the viewport black, and says no more than that something went wrong. Returns the function that stops. */
 export function reportImageFailures(): () => void {
   const { eventTarget, Enums } = cornerstone();
-  const onError = (event: Event): void => {
-    const { imageId } = (event as CustomEvent<{ imageId: string }>).detail;
-    const { images, imageFailed } = useReading.getState();
-    // An image that was still loading when the last study closed fails too.
-    if (imageFailed || !images.some(({ instance }) => instance.imageId === imageId)) return;
-    useReading.setState({ imageFailed: true });
-    services().uiNotificationService.show({ ...IMAGE_FAILURE, type: 'error' });
-  };
-  eventTarget.addEventListener(Enums.Events.IMAGE_LOAD_ERROR, onError);
+  const events = [Enums.Events.IMAGE_LOAD_ERROR, Enums.Events.IMAGE_LOAD_FAILED];
+  for (const event of events) eventTarget.addEventListener(event, recordFailure);
   return () => {
-    eventTarget.removeEventListener(Enums.Events.IMAGE_LOAD_ERROR, onError);
+    for (const event of events) eventTarget.removeEventListener(event, recordFailure);
   };
+}
+
+/** A failed image leaves several promises unhandled, which OHIF shows as a crash. This must listen before OHIF does. */
+export function quietenImageFailures(): void {
+  addEventListener('unhandledrejection', (event) => {
+    if (useReading.getState().failed.length === 0) return;
+    event.stopImmediatePropagation();
+    event.preventDefault();
+  });
 }

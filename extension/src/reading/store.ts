@@ -2,6 +2,8 @@ import type { Finding } from '@hilum/core';
 import { create } from 'zustand';
 import { findingsOf, type Contents, type DatedReport, type StudyImage } from './reports.ts';
 
+export const RADIOGRAPHS = ['CR', 'DX'];
+
 /** One visit to one study. */
 export interface Reading extends Contents {
   studyUid?: string;
@@ -10,7 +12,14 @@ export interface Reading extends Contents {
   /** The SOP Instance UID of the image that each viewport has drawn. */
   drawn: Readonly<Record<string, string | undefined>>;
   activeViewportId?: string;
-  imageFailed?: true;
+  /** The images that have been on screen, and when the last of them first was. */
+  seen: readonly string[];
+  lastShownAt: number;
+  /** The images that could not be loaded. */
+  failed: readonly string[];
+  /** How many loads of late images or reports are under way. */
+  catchingUp: number;
+  leaving: boolean;
   /** Where the reader has picked an older report: its UID, by image. */
   picked: Readonly<Record<string, string | undefined>>;
   selected?: string;
@@ -25,6 +34,11 @@ export const useReading = create<Reading>(() => ({
   images: [],
   unreadable: [],
   drawn: {},
+  seen: [],
+  lastShownAt: 0,
+  failed: [],
+  catchingUp: 0,
+  leaving: false,
   picked: {},
   revealed: false,
   overlaid: true,
@@ -33,11 +47,22 @@ export const useReading = create<Reading>(() => ({
   keysShown: false,
 }));
 
-/** An image of the study being read is on screen. */
-export function hasDrawn(reading: Reading): boolean {
-  const shows = (viewportId: string): boolean =>
-    imageIn(reading, viewportId)?.instance.StudyInstanceUID === reading.studyUid;
-  return Object.keys(reading.drawn).some(shows);
+/** A press made while the study loads, or is being left, must not mark one that nobody has seen. */
+export function canFinish({ images, studyUid, seen, leaving, catchingUp }: Reading): boolean {
+  const wasSeen = ({ instance }: StudyImage): boolean =>
+    instance.StudyInstanceUID === studyUid && seen.includes(instance.SOPInstanceUID);
+  return !leaving && catchingUp === 0 && images.some(wasSeen);
+}
+
+/** The study's radiographs that the reader has yet to look at. */
+export function unseenImages({ images, studyUid, seen, failed }: Reading): StudyImage[] {
+  return images.filter(
+    ({ instance: { StudyInstanceUID, SOPInstanceUID, Modality = '' } }) =>
+      StudyInstanceUID === studyUid &&
+      RADIOGRAPHS.includes(Modality) &&
+      !seen.includes(SOPInstanceUID) &&
+      !failed.includes(SOPInstanceUID),
+  );
 }
 
 export function imageIn(reading: Reading, viewportId = reading.activeViewportId): StudyImage | undefined {
@@ -52,7 +77,7 @@ export function reportIn(reading: Reading, viewportId?: string): DatedReport | u
 }
 
 /** The findings that the panel lists for the active viewport. */
-export function listedFindings(reading: Reading): Finding[] {
+function listedFindings(reading: Reading): Finding[] {
   const report = reportIn(reading);
   if (!report || !reading.revealed) return [];
   const { flagged, absent } = findingsOf(report);
@@ -62,6 +87,13 @@ export function listedFindings(reading: Reading): Finding[] {
 export function selectedFinding(reading: Reading): Finding | undefined {
   const listed = listedFindings(reading);
   return listed.find(({ name }) => name === reading.selected) ?? listed[0];
+}
+
+export function stepFinding(by: number): void {
+  const reading = useReading.getState();
+  const listed = listedFindings(reading);
+  const at = listed.indexOf(selectedFinding(reading)!);
+  useReading.setState({ selected: listed.at((at + by) % listed.length)?.name });
 }
 
 /** Every viewport shows the selected finding from its own image's report, so that like is compared with like. */

@@ -98,13 +98,25 @@ function indexInStack(displaySetUid: string, instance: Instance): number {
 
 const loading = new Set<Promise<unknown>>();
 
+/** Notes every load of metadata, since OHIF's list of a patient's studies starts its own. Returns the function that stops. */
+export function followLoads(): () => void {
+  const { series } = dataSource().retrieve;
+  const { metadata } = series;
+  series.metadata = (query) => {
+    const load = metadata(query);
+    loading.add(load);
+    return load.finally(() => loading.delete(load));
+  };
+  return () => {
+    series.metadata = metadata;
+  };
+}
+
 /** OHIF keeps a study's metadata until the page closes, and so would miss a report that arrives later. */
 export async function loadStudy(studyUid: string, filters?: object): Promise<void> {
   const source = dataSource();
   source.deleteStudyMetadataPromise?.(`${String(source.getConfig().name)}:${studyUid}`);
-  const load = source.retrieve.series.metadata({ StudyInstanceUID: studyUid, filters });
-  loading.add(load);
-  await load.finally(() => loading.delete(load));
+  await source.retrieve.series.metadata({ StudyInstanceUID: studyUid, filters });
 }
 
 export async function loadsSettled(): Promise<void> {
@@ -116,12 +128,14 @@ export function loadedInstanceUids(): Set<string> {
   return new Set(displaySets.flatMap(({ instances = [] }) => instances.map(({ SOPInstanceUID }) => SOPInstanceUID)));
 }
 
-/** Lays the images side by side, the first one active. */
+export const isPortrait = (): boolean => innerHeight > innerWidth;
+
+/** Lays the images side by side, or on a portrait screen one above the other. The first is active. */
 export async function hang(images: StudyImage[]): Promise<void> {
   const viewportIds = images.map((_, position) => (position === 0 ? 'default' : `hilum-${position}`));
   await services().viewportGridService.setLayout({
-    numRows: 1,
-    numCols: images.length,
+    numRows: isPortrait() ? images.length : 1,
+    numCols: isPortrait() ? 1 : images.length,
     activeViewportId: 'default',
     findOrCreateViewport: (position) => {
       const { displaySetUid, instance } = images[position]!;

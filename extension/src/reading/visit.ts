@@ -8,11 +8,12 @@ import { reportImageFailures } from './image-failures.ts';
 import { usePreferences } from './preferences.ts';
 import { contentsOf } from './reports.ts';
 import { useReading } from './store.ts';
-import { loadedInstanceUids, loadsSettled, loadStudy } from './studies.ts';
+import { followLoads, loadedInstanceUids, loadsSettled, loadStudy } from './studies.ts';
 
 /** Fetches any report or image that reaches the archive while the study is open. */
 function followResults(studyUid: string): () => void {
   followUpdates();
+  let following = true;
   const sought = new Set<string>();
   const observer = new QueryObserver(queryClient, studyQuery(studyUid));
   const catchUp = (): void => {
@@ -23,10 +24,21 @@ function followResults(studyUid: string): () => void {
       .flatMap(({ sopInstanceUid, reportUid }) => [sopInstanceUid, reportUid ?? sopInstanceUid])
       .filter((uid) => !loaded.has(uid) && !sought.has(uid));
     for (const uid of missing) sought.add(uid);
-    if (missing.length > 0) attempt('The study has changed, and could not be loaded again', loadStudy(studyUid));
+    if (missing.length === 0) return;
+    const count = (by: number): void => {
+      if (following) useReading.setState(({ catchingUp }) => ({ catchingUp: catchingUp + by }));
+    };
+    count(1);
+    attempt(
+      'The study has changed, and could not be loaded again',
+      loadStudy(studyUid).finally(() => count(-1)),
+    );
   };
   const stops = [observer.subscribe(catchUp), useReading.subscribe(catchUp)];
-  return () => stops.forEach((stop) => stop());
+  return () => {
+    following = false;
+    stops.forEach((stop) => stop());
+  };
 }
 
 /** Keeps the store in step with OHIF while a study is open. Returns the function that stops. */
@@ -48,6 +60,7 @@ function follow(studyUid: string): () => void {
     viewportGridService.subscribe(viewportGridService.EVENTS.GRID_STATE_CHANGED, followActive),
   ];
   const stops = [
+    followLoads(),
     overlayViewports(),
     repairAccessibility(),
     reportImageFailures(),

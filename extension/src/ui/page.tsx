@@ -6,6 +6,7 @@ import { paths } from '../ohif/host.ts';
 import { sessionQuery } from '../orchestrator/queries.ts';
 import { followUpdates, useUpdates } from '../orchestrator/updates.ts';
 import { Link } from './link.tsx';
+import { UnsavedBanner } from './unsaved-banner.tsx';
 
 const TITLES = { list: 'Reading list', monitoring: 'Monitoring' };
 const CONNECTION = { connecting: 'Connecting', live: 'Live', lost: 'Not updating' };
@@ -49,6 +50,7 @@ export function Page({ page, children }: { page: PageName; children: ReactNode }
       </header>
       <main className="h-main">
         <h1 className="h-unseen">{TITLES[page]}</h1>
+        <UnsavedBanner />
         {children}
       </main>
       <footer className="h-footer">{RESEARCH_NOTICE}</footer>

@@ -1,6 +1,6 @@
 import type { WorklistRow } from '@hilum/core';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useRef, useState, type ReactElement } from 'react';
+import { useEffect, useLayoutEffect, useRef, useState, type ReactElement } from 'react';
 import { navigate, studyPath } from '../ohif/host.ts';
 import { usePreferences } from '../reading/preferences.ts';
 import { retryRow, Row, rowId, toggleRead } from './row.tsx';
@@ -16,8 +16,25 @@ const PAGE_ROWS = 10;
 
 export const GRID_ID = 'hilum-worklist';
 
+interface Cursor {
+  studyUid?: string;
+  index: number;
+  /** The reader expects the study to leave the list, and the cursor to pass to the next. */
+  movesOn?: true;
+}
+
 export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { rows: WorklistRow[] }): ReactElement {
   const grid = useRef<HTMLDivElement>(null);
+  const findingsHeading = useRef<HTMLDivElement>(null);
+  const [findingsRoom, setFindingsRoom] = useState(0);
+  useLayoutEffect(() => {
+    const heading = findingsHeading.current!;
+    const measure = (): void => setFindingsRoom(heading.clientWidth);
+    const observer = new ResizeObserver(measure);
+    measure();
+    observer.observe(heading);
+    return () => observer.disconnect();
+  }, []);
   const findingsHidden = usePreferences((preferences) => preferences.hideUntilAsked);
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -30,12 +47,14 @@ export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { r
   const items = virtualizer.getVirtualItems();
 
   // The cursor follows its study as the order changes, so that a key never acts on one that has just slid under it.
-  const [cursor, setCursor] = useState({ studyUid: rows[0]?.studyUid, index: 0 });
+  // If another reader takes that study, the cursor goes too, and the next move picks up from where it was.
+  const [cursor, setCursor] = useState<Cursor>({ index: 0, movesOn: true });
   const followed = rows.findIndex(({ studyUid }) => studyUid === cursor.studyUid);
   const index = followed < 0 ? Math.min(cursor.index, rows.length - 1) : followed;
-  const active = rows[index];
-  if (active && (active.studyUid !== cursor.studyUid || index !== cursor.index))
-    setCursor({ studyUid: active.studyUid, index });
+  const active = followed >= 0 || cursor.movesOn ? rows[index] : undefined;
+  if (active && active.studyUid !== cursor.studyUid) setCursor({ studyUid: active.studyUid, index });
+  else if (active && index !== cursor.index) setCursor({ ...cursor, index });
+  const below = active ? index + 1 : index;
 
   const moveTo = (wanted: number) => () => {
     const to = Math.max(0, Math.min(rows.length - 1, wanted));
@@ -47,8 +66,8 @@ export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { r
     if (active) action(active);
   };
   useKeys({
-    ArrowDown: moveTo(index + 1),
-    j: moveTo(index + 1),
+    ArrowDown: moveTo(below),
+    j: moveTo(below),
     ArrowUp: moveTo(index - 1),
     k: moveTo(index - 1),
     PageDown: moveTo(index + PAGE_ROWS),
@@ -56,7 +75,10 @@ export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { r
     Home: moveTo(0),
     End: moveTo(rows.length),
     Enter: withActive(({ studyUid }) => navigate(studyPath(studyUid))),
-    m: withActive(toggleRead),
+    m: withActive((row) => {
+      setCursor({ ...cursor, movesOn: true });
+      toggleRead(row);
+    }),
     r: withActive(retryRow),
   });
 
@@ -77,7 +99,7 @@ export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { r
     >
       <div role="row" aria-rowindex={1} className="h-row h-headings">
         {COLUMNS.map((column) => (
-          <div key={column} role="columnheader">
+          <div key={column} role="columnheader" ref={column === 'AI findings' ? findingsHeading : undefined}>
             {column}
           </div>
         ))}
@@ -97,6 +119,7 @@ export function Grid({ rows, now, hasMore, fetchMore }: Omit<Rows, 'rows'> & { r
               waitedMinutes={Math.floor((now - Date.parse(row.arrivedAt)) / 60_000)}
               active={row === active}
               findingsHidden={findingsHidden}
+              findingsRoom={findingsRoom}
             />
           );
         })}

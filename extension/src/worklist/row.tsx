@@ -1,15 +1,15 @@
-import { priorityOf, probabilityLabel, type WorklistRow } from '@hilum/core';
+import { type WorklistRow } from '@hilum/core';
 import { CircleAlert, CircleSlash, Clock, EyeOff, LoaderCircle } from 'lucide-react';
-import { memo, type MouseEvent, type ReactElement } from 'react';
+import { memo, useLayoutEffect, useRef, type MouseEvent, type ReactElement } from 'react';
 import { attempt, navigate, studyPath } from '../ohif/host.ts';
-import { triageRules } from '../orchestrator/queries.ts';
 import { markRead, retry } from '../orchestrator/updates.ts';
-import { PriorityBadge, UncertainBadge } from '../ui/badges.tsx';
-import { ageOf, callLabel, capitalised, dicomDate, moment, personName, waitingTime } from '../ui/format.ts';
+import { PriorityBadge } from '../ui/badges.tsx';
+import { ageOf, capitalised, dicomDate, moment, personName, waitingTime } from '../ui/format.ts';
 import { Link } from '../ui/link.tsx';
+import { REACTION_MS } from '../ui/reaction.ts';
+import { Findings } from './findings.tsx';
 
 const STATE_ICONS = { pending: LoaderCircle, skipped: CircleSlash, failed: CircleAlert };
-const MAX_FINDINGS = 3;
 
 export const rowId = (studyUid: string): string => `hilum-row-${studyUid}`;
 
@@ -30,33 +30,6 @@ function StateBadge({ state }: { state: keyof typeof STATE_ICONS }): ReactElemen
   );
 }
 
-function Findings({ row: { findings, uncertain, priority } }: { row: WorklistRow }): ReactElement {
-  const described = findings.map((finding) => ({
-    ...finding,
-    label: callLabel(finding),
-    figure: probabilityLabel(finding.probability),
-    // Those that raised the study are marked as its badge is.
-    raises: priorityOf(finding, triageRules()),
-  }));
-  const rest = described.slice(MAX_FINDINGS);
-  return (
-    <>
-      {uncertain && <UncertainBadge />}
-      {described.slice(0, MAX_FINDINGS).map(({ name, call, label, figure, raises }) => (
-        <span key={name} className="h-chip" data-call={call} data-raises={raises}>
-          {label} <small>{figure}</small>
-        </span>
-      ))}
-      {rest.length > 0 && (
-        <span className="h-muted" title={rest.map(({ label, figure }) => `${label} ${figure}`).join(', ')}>
-          +{rest.length} more
-        </span>
-      )}
-      {priority && findings.length === 0 && <span className="h-muted">Nothing flagged</span>}
-    </>
-  );
-}
-
 interface RowProps {
   row: WorklistRow;
   index: number;
@@ -65,6 +38,7 @@ interface RowProps {
   waitedMinutes: number;
   active: boolean;
   findingsHidden: boolean;
+  findingsRoom: number;
 }
 
 export const Row = memo(function Row({
@@ -74,12 +48,21 @@ export const Row = memo(function Row({
   waitedMinutes,
   active,
   findingsHidden,
+  findingsRoom,
 }: RowProps): ReactElement {
   const { studyUid, patient, state, priority, reason, read, overdue } = row;
   const name = personName(patient.name) || 'No name';
   const only = (action: (row: WorklistRow) => void) => (event: MouseEvent) => {
     event.stopPropagation();
     action(row);
+  };
+  // A double click, or a live change, can bring another study under the pointer.
+  const movedAt = useRef(0);
+  useLayoutEffect(() => {
+    movedAt.current = performance.now();
+  }, [index, read]);
+  const markIfStill = (): void => {
+    if (performance.now() - movedAt.current >= REACTION_MS) toggleRead(row);
   };
   return (
     <div
@@ -110,7 +93,7 @@ export const Row = memo(function Row({
             <EyeOff size={13} /> Hidden
           </span>
         ) : (
-          <Findings row={row} />
+          <Findings row={row} room={state === 'triaged' ? findingsRoom : 0} />
         )}
         {state !== 'triaged' && (
           <span className="h-clipped h-muted" title={reason?.message}>
@@ -153,7 +136,7 @@ export const Row = memo(function Row({
             Retry
           </button>
         )}
-        <button className="h-button h-on-hand" data-variant="ghost" tabIndex={-1} onClick={only(toggleRead)}>
+        <button className="h-button h-on-hand" data-variant="ghost" tabIndex={-1} onClick={only(markIfStill)}>
           {read ? 'Mark unread' : 'Mark read'}
         </button>
       </div>

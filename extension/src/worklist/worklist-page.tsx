@@ -10,7 +10,7 @@ import { Banner, Failure, Notice } from '../ui/notice.tsx';
 import { FilterBar } from './filter-bar.tsx';
 import { clearFilter, isNarrowed, useFilter } from './filter.ts';
 import { Grid } from './grid.tsx';
-import { forgetPassed, openNext } from './next.ts';
+import { forgetSkipped, openNext } from './next.ts';
 import { toggleRead } from './row.tsx';
 import type { Filter } from './rows.ts';
 import { AddFilesButton, DropTarget } from './uploads.tsx';
@@ -71,7 +71,7 @@ export function WorklistPage(): ReactElement {
   const undo = (): void => {
     if (lastRead) toggleRead(lastRead);
   };
-  useEffect(forgetPassed, []);
+  useEffect(forgetSkipped, []);
   useKeys({ n: readNext, u: undo });
 
   const critical = counts?.priority.critical ?? 0;

@@ -47,3 +47,11 @@ export async function eventually(check, deadline = Date.now() + 45_000) {
     }
   }
 }
+
+/** `held` gives the next request that matches, which waits until it is continued. */
+export async function holdRequest(page, pattern) {
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await page.route(pattern, hold, { times: 1 });
+  return { held };
+}
