@@ -31,6 +31,7 @@ const FILL = `
     '[{"name":"Effusion","call":"present","probability":0.8},{"name":"Atelectasis","call":"uncertain","probability":0.3}]',
     '{"patient":{"name":"SYNTHETIC^Name' || (n % 5000) || '","id":"' || n || '","sex":"O"},"accessionNumber":"A' || n || '"}'
   FROM numbers;
+  INSERT INTO terms SELECT "findingKeys" || priority, "studyUid" FROM studies WHERE "findingKeys" <> '';
   INSERT INTO terms SELECT 'synthetic', "studyUid" FROM studies;
   INSERT INTO terms SELECT 'name' || (CAST(substr("takenAt", 6) AS bigint) % 5000), "studyUid" FROM studies;
   INSERT INTO terms SELECT 'a' || CAST(substr("takenAt", 6) AS bigint), "studyUid" FROM studies;`;
@@ -64,11 +65,18 @@ async function timeRequests(url) {
     'first page': ['worklist'],
     'page from row 8,000': [`worklist?after=${deep.next ?? ''}`],
     'routine only': ['worklist?priority=routine'],
+    'critical only': ['worklist?priority=critical'],
     'a filter that matches none': ['worklist?finding=Hernia'],
     'read, newest first': ['worklist?view=read'],
     'all critical': ['worklist?view=all&priority=critical'],
     'all failed': ['worklist?view=all&state=failed'],
     'all, by a filter that matches none': ['worklist?view=all&finding=Hernia'],
+    'all, by a state that matches none': ['worklist?view=all&state=skipped'],
+    'all, by a flag that matches none': ['worklist?view=all&flag=overdue'],
+    'all, by two common filters that exclude each other': ['worklist?view=all&priority=routine&finding=Effusion'],
+    'all, by a name that matches none': ['worklist/search', { view: 'all', text: 'nobody' }],
+    'all, by two names that never meet': ['worklist/search', { view: 'all', text: 'name12 name43' }],
+    'all, by the start of an old number': ['worklist/search', { view: 'all', text: 'A12' }],
     'all, by accession number': ['worklist/search', { view: 'all', text: 'A123456' }],
     'all, by name': ['worklist/search', { view: 'all', text: 'synthetic name4321' }],
     'all, by one letter': ['worklist/search', { view: 'all', text: 's' }],

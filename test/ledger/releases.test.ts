@@ -30,9 +30,9 @@ async function expectWhole(name, openLedger, env) {
 
   const { ledger } = site.context;
   for (const study of studies) {
-    const { studyUid, patient, findings } = study;
+    const { studyUid, patient, findings, priority } = study;
     expect(asJson(await site.study(studyUid, Boolean))).toEqual({ ...study, rank: rankOf(study) });
-    for (const search of [{ text: patient.id }, ...findings.map(({ name }) => ({ finding: name }))]) {
+    for (const search of [{ text: patient.id }, ...findings.map(({ name }) => ({ finding: name, priority }))]) {
       expect(await site.list({ view: 'all', ...search })).toContain(studyUid);
     }
   }

@@ -1,8 +1,9 @@
+import { Rejected } from '../../services/orchestrator/src/deliveries/sender.ts';
 import { monitoringOf } from '../../services/orchestrator/src/monitoring/figures.ts';
 import { markRead, retry } from '../../services/orchestrator/src/studies/actions.ts';
 import { until } from '../support/waiting.ts';
 import { onEachDatabase } from './databases.ts';
-import { CRITICAL, failed, READER, ROUTINE, URGENT } from './site.ts';
+import { CRITICAL, DAY, failed, READER, ROUTINE, URGENT } from './site.ts';
 
 onEachDatabase('results', (start) => {
   test('a critical image is announced while its neighbour is pending, and a failed one marks the study', async () => {
@@ -64,7 +65,7 @@ onEachDatabase('results', (start) => {
   test('results that the RIS keeps refusing hold up no others, nor their own correction', async () => {
     const site = await start({ HILUM_DELIVERY_TIMEOUT: '100ms' });
     const outbox = (sql) => site.context.ledger.rows(sql);
-    site.risRefuses = ({ patient }) => patient.id === 'UNKNOWN';
+    site.risFault = ({ patient }) => patient.id === 'UNKNOWN' && new Rejected('No such patient.');
     await site.triage('1', CRITICAL, { id: 'UNKNOWN' });
     await until('a refusal', async () => (await outbox('SELECT 1 FROM outbox WHERE setbacks > 0')).length);
     await outbox('UPDATE outbox SET setbacks = 20, "dueAt" = 0');
@@ -80,6 +81,30 @@ onEachDatabase('results', (start) => {
     await site.announce('1');
     await site.settled();
     expect(site.delivered.map(({ patient }) => patient.id).sort()).toEqual(['C', 'P2']);
+  });
+
+  test('nor do results that it ignores', async () => {
+    const site = await start();
+    let silences = 0;
+    site.risFault = ({ priority }) => priority === 'critical' && ++silences && new Error('No answer.');
+    for (const studyUid of '123') await site.triage(studyUid, CRITICAL);
+    for (const studyUid of '456') await site.triage(studyUid, ROUTINE);
+    await until('the others', () => site.delivered.length === 3);
+    expect(silences).toBeLessThan(12);
+  });
+
+  test('an old study that the archive has fetched is a prior, where the site says how old', async () => {
+    const site = await start({ HILUM_PRIOR_AGE: '30d' });
+    const daysAgo = (days) => new Date(Date.now() - days * DAY).toISOString().slice(0, 10).replaceAll('-', '');
+    for (let image = 0; image < 2; image++) await site.triage('prior', CRITICAL, { id: 'P', date: daysAgo(32) });
+    expect((await site.triage('1', ROUTINE, { id: 'P', date: daysAgo(30) })).prior.studyUid).toBe('prior');
+    await site.triage('2', ROUTINE, { date: '19000101' });
+    await site.triage('3', ROUTINE);
+    await site.settled();
+    expect([await site.list(), site.delivered.map(({ studyUid }) => studyUid).sort()]).toEqual([
+      [...'123'],
+      [...'123'],
+    ]);
   });
 
   test('a channel that comes back gets the latest result, not the one that it left', async () => {

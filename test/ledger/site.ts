@@ -1,7 +1,6 @@
 import { decilesOf, imageRequestedSchema, studySchema, worklistSearchSchema } from '@hilum/core';
 import { createRuntime, loadSettings, MemoryBus } from '@hilum/runtime';
 import { Context } from '../../services/orchestrator/src/context.ts';
-import { Rejected } from '../../services/orchestrator/src/deliveries/sender.ts';
 import { announce, startFlow } from '../../services/orchestrator/src/flow/flow.ts';
 import { changeStudy } from '../../services/orchestrator/src/flow/study-change.ts';
 import { studyDetail } from '../../services/orchestrator/src/studies/study-detail.ts';
@@ -48,7 +47,8 @@ export class Site {
   delivered = [];
   archiveDown = false;
   risDown = false;
-  risRefuses = () => false;
+  /** The error with which the RIS answers an event, if any. */
+  risFault = () => undefined;
   channels = ['hl7'];
   /** By image: an outcome, or a function of the request. No outcome is no reply. */
   outcomes = new Map();
@@ -85,14 +85,15 @@ export class Site {
     };
     const send = async (event) => {
       if (this.risDown) throw new Error('The RIS is down.');
-      if (this.risRefuses(event)) throw new Rejected('The RIS refuses it.');
+      const fault = this.risFault(event);
+      if (fault) throw fault;
       this.delivered.push(event);
     };
     this.runtimes = Array.from({ length: orchestrators }, newRuntime);
     this.contexts = await Promise.all(
       this.runtimes.map(async (runtime) => {
         const context = new Context(runtime, await this.openLedger(runtime), this.channels);
-        const channels = this.channels.map((name) => ({ name, send }));
+        const channels = this.channels.map((name) => ({ name, send, atOnce: 1 }));
         await startFlow(context, { bus: this.bus, volatile, archive, channels });
         return context;
       }),

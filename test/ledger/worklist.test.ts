@@ -78,7 +78,12 @@ onEachDatabase('the worklist', (start) => {
     const now = Date.now();
     const studies = Array.from({ length: 5000 }, (_, n) => {
       const finding = n % 700 === 0 ? '|hernia|' : n % 2 ? '|mass|' : '';
-      const terms = [n < 2500 ? 'old' : 'new', n % 2 ? 'odd' : 'even', `a${n}`, finding].filter(Boolean);
+      const terms = [
+        n < 2500 ? 'old' : 'new',
+        n % 2 ? 'odd' : 'even',
+        `a${n}`,
+        finding + (n % 10 ? 'routine' : 'critical'),
+      ];
       return { uid: String(1e4 + n), at: now - 5000 + (n >> 1), rank: n % 10 ? 5 : 0, finding, terms };
     });
     await site.context.ledger.transaction(async (session) => {
@@ -88,7 +93,7 @@ onEachDatabase('the worklist', (start) => {
           uid,
           at,
           rank,
-          rank ? null : 'critical',
+          rank ? 'routine' : 'critical',
           finding,
           'live',
           1,

@@ -11,6 +11,8 @@ settings:
   oidcAudience: hilum
   oidcClientId: hilum
   hl7Url: mllps://ris.example.org:2575
+  # Older studies are priors that the archive has fetched, and raise no alert.
+  priorAge: 30d
   # Start here: studies are analysed and listed, and nothing goes to the archive or the RIS.
   shadow: true
 

@@ -1,8 +1,8 @@
 import { archiveClient, type Runtime } from '@hilum/runtime';
 import { studiesBetween } from './bridges/index.ts';
+import { DAY_MS, dayOf } from './days.ts';
 import { isUid, recordArrivals } from './flow/arrivals.ts';
 import { openPostgres } from './ledger/open-ledger.ts';
-import { DAY_MS, dayOf } from './monitoring/tallies.ts';
 
 export interface BackfillCounts {
   found: number;

@@ -4,7 +4,7 @@ import { serveArchive, smallImage } from '../../../../test/support/archive.ts';
 import { startOrthanc } from '../../../../test/support/orthanc.ts';
 import { describeWith, scratchFolder } from '../../../../test/support/outside.ts';
 import { bridgesOf, studiesBetween } from './index.ts';
-import { DAY_MS, dicomDay } from './study-search.ts';
+import { DAY_MS, dicomDay } from '../days.ts';
 
 const folder = scratchFolder();
 const daysAgo = (days) => dicomDay(Date.now() - days * DAY_MS);

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import type { DicomWebClient } from '@hilum/dicom';
 import type { Settings } from '@hilum/runtime';
 import * as z from 'zod';
+import { DAY_MS, dicomDay } from '../days.ts';
 import type { Arrivals, Bridge } from './bridge.ts';
-import { DAY_MS, dicomDay, dicomDays, radiographStudies } from './study-search.ts';
+import { dicomDays, radiographStudies } from './study-search.ts';
 
 const cursorSchema = z.object({
   version: z.literal(1),

@@ -8,8 +8,8 @@ import {
   type DicomJson,
   type DicomWebClient,
 } from '@hilum/dicom';
+import { DAY_MS, dicomDay } from '../days.ts';
 
-export const DAY_MS = 86_400_000;
 const MODALITIES = '00080061';
 const INSTANCE_COUNT = '00201208';
 const STUDY_TIME = '00080030';
@@ -21,10 +21,6 @@ export interface FoundStudy {
   instances: number | undefined;
   /** Changes when the archive moves the study to another patient or order. */
   filing: string;
-}
-
-export function dicomDay(time: number): string {
-  return new Date(time).toISOString().slice(0, 10).replaceAll('-', '');
 }
 
 /** Each day from one time to another, both included. */

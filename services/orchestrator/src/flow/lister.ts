@@ -1,5 +1,6 @@
 import { messageOf, type Lane, type Reason, type Refused, type StudyDetails } from '@hilum/core';
 import type { DicomWebClient } from '@hilum/dicom';
+import { DAY_MS, dicomDay } from '../days.ts';
 import { digestOf } from '../digest.ts';
 import type { Context } from '../context.ts';
 import type { Session } from '../ledger/ledger.ts';
@@ -89,12 +90,22 @@ function followPatient({ study, images, now }: Change, listing: Listing): void {
   }
 }
 
-async function recordListing(change: Change, listing: Listing): Promise<void> {
+/** An archive that fetches priors from long-term storage announces them as it does new studies. */
+function isPrior({ studyDate = '' }: StudyDetails, priorAge: number | undefined, now: number): boolean {
+  // An earlier date is a placeholder, or a clock that was never set.
+  if (priorAge === undefined || !/^(199|2\d\d)\d{5}$/.test(studyDate)) return false;
+  // The date is in the site's own time, which may be a day behind.
+  return studyDate < dicomDay(now - priorAge - DAY_MS);
+}
+
+async function recordListing(change: Change, listing: Listing, priorAge: number | undefined): Promise<void> {
   const { session, study, images, tallies, now } = change;
   followPatient(change, listing);
   describe(study, listing.details);
   const fresh = newImages(listing.images, images);
-  if (images.length > 0 && fresh.some(({ refusal }) => refusal?.status !== 'skipped')) {
+  if (isPrior(listing.details, priorAge, now) && (images.length === 0 || study.lane === 'backfill')) {
+    Object.assign(study, { lane: 'backfill', unread: false });
+  } else if (images.length > 0 && fresh.some(({ refusal }) => refusal?.status !== 'skipped')) {
     // A late image is one that no reader has seen, even in a study that was back-filled.
     if (study.lane === 'backfill') Object.assign(study, { lane: 'live', arrivedAt: now });
     // The study's result waits for all its images, so none may wait behind back-fill.
@@ -122,7 +133,7 @@ async function list(context: Context, archive: DicomWebClient, { studyUid, arriv
   }
   await changeStudy(context, studyUid, async (change) => {
     const { study, images, now } = change;
-    if (listing) await recordListing(change, listing);
+    if (listing) await recordListing(change, listing, settings.priorAge);
     // A later listing has done the job.
     else if (study.listAt === null) return;
 

@@ -26,8 +26,8 @@ interface Letter {
   event: string;
 }
 
-/** Behind every rank of the list, so that results which a receiver keeps refusing hold up no others. */
-const REJECTED_RANK = 9;
+/** Behind every rank of the list, so that results which a receiver keeps refusing or ignoring hold up no others. */
+const LAST_RANK = 9;
 const REJECTED_LONGEST_MS = 15 * 60_000;
 
 function claimEnd({ runtime }: Context): number {
@@ -95,7 +95,13 @@ export async function queueResult(context: Context, { session, study, images, no
   );
 }
 
-async function deliver({ runtime, ledger }: Context, channel: Channel, letter: Letter): Promise<boolean> {
+/** True if the receiver answered. `receiving` says whether it did the time before. */
+async function deliver(
+  { runtime, ledger }: Context,
+  channel: Channel,
+  letter: Letter,
+  receiving: boolean,
+): Promise<boolean> {
   const { studyUid, revision } = letter;
   const outcomes = counter(runtime, 'hilum_deliveries_total', 'Attempts to deliver a result', ['channel', 'outcome']);
   /** Changes the letter, unless a newer result has replaced it, which is then due. */
@@ -115,12 +121,9 @@ async function deliver({ runtime, ledger }: Context, channel: Channel, letter: L
       'A delivery will be tried again',
     );
     const dueAt = retryTime(setbacks, Date.now(), rejected ? REJECTED_LONGEST_MS : undefined);
-    await ledger.use((session) =>
-      settle(
-        session,
-        `UPDATE outbox SET "dueAt" = ${dueAt}, setbacks = ${setbacks}${rejected ? `, rank = ${REJECTED_RANK}` : ''}`,
-      ),
-    );
+    const rank = rejected || (receiving && setbacks > 1) ? LAST_RANK : 'rank';
+    const postpone = `UPDATE outbox SET "dueAt" = ${dueAt}, setbacks = ${setbacks}, rank = ${rank}`;
+    await ledger.use((session) => settle(session, postpone));
     return rejected;
   }
   outcomes.inc({ channel: channel.name, outcome: 'delivered' });
@@ -136,21 +139,25 @@ async function deliver({ runtime, ledger }: Context, channel: Channel, letter: L
 export function startDeliveries(context: Context, channel: Channel): void {
   const { runtime, ledger, bells } = context;
   const atOnce = channel.atOnce ?? (channel.name === BUS_CHANNEL ? 32 : 4);
+  let receiving = false;
   bells.outbox.drive(runtime, `${channel.name} deliveries`, async (signal) => {
     const letters = await ledger.use((session) =>
       session.claim<Letter>(
         {
           table: 'outbox',
           key: '"studyUid", channel',
-          choose: 'WHERE channel = ? AND "dueAt" <= ? ORDER BY rank, "dueAt" LIMIT ?',
+          // After a silence, the least tried result tells a receiver that is down from one that ignores some.
+          choose: `WHERE channel = ? AND "dueAt" <= ? ORDER BY ${receiving ? '' : 'setbacks,'} rank, "dueAt" LIMIT ?`,
           set: '"dueAt" = ?',
           give: '"studyUid", revision, setbacks, event',
         },
         [channel.name, Date.now(), atOnce, claimEnd(context)],
       ),
     );
-    const answered = await Promise.all(letters.map((letter) => deliver(context, channel, letter)));
-    if (letters.length > 0 && !answered.includes(true)) await pause(1000, signal);
+    if (letters.length === 0) return false;
+    const answered = await Promise.all(letters.map((letter) => deliver(context, channel, letter, receiving)));
+    receiving = answered.includes(true);
+    if (!receiving) await pause(1000, signal);
     return letters.length === atOnce;
   });
 }

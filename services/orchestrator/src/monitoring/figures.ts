@@ -8,8 +8,9 @@ import {
   type MonitoringQuery,
 } from '@hilum/core';
 import { groups, sum } from 'd3-array';
+import { DAY_MS, dayOf } from '../days.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { DAY_MS, dayOf, driftKind, TURNAROUND_STEP } from './tallies.ts';
+import { driftKind, TURNAROUND_STEP } from './tallies.ts';
 
 interface Count {
   /** The day, the device or the kind, whichever was asked for. */

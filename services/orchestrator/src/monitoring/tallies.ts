@@ -1,4 +1,5 @@
 import { DRIFT_MEASURES, type Call, type ImageOutcome } from '@hilum/core';
+import { dayOf } from '../days.ts';
 import type { Session } from '../ledger/ledger.ts';
 import type { ImageRecord, StudyRecord } from '../ledger/tables.ts';
 
@@ -7,12 +8,6 @@ export type Tally = [kind: string, day: string, device: string, name: string, bi
 
 /** Each turnaround bin is this many times as long as the one before. */
 export const TURNAROUND_STEP = 1.2;
-
-export const DAY_MS = 86_400_000;
-
-export function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
-}
 
 export function driftKind(measure: string, packDigest: string): string {
   return `${measure} ${packDigest.slice(0, 16)}`;

@@ -74,9 +74,9 @@ async function rarest(session: Session, ranges: Range[], budget: number): Promis
  * of an old accession number's first digits do. Neither planner can tell which, so both are tried on a growing budget.
  */
 async function firstStudies(session: Session, search: WorklistSearch, most: number): Promise<StudyRecord[]> {
-  const { view, finding, text = '' } = search;
+  const { view, finding, priority = '', text = '' } = search;
   const words = wordsOf(text).slice(0, MAX_WORDS).map(rangeOf);
-  const ranges = finding ? [...words, rangeOf(findingTerm(finding))] : words;
+  const ranges = finding ? [...words, rangeOf(findingTerm(finding) + priority)] : words;
   for (let budget = FIRST_BUDGET; ; budget *= 4) {
     const page = listOf(session, search).limit(most);
     const rare = await rarest(session, ranges, budget);

@@ -27,9 +27,10 @@ export function findingTerm(name: string): string {
 }
 
 export async function indexForSearch(session: Session, before: StudyRecord, study: StudyRecord): Promise<void> {
-  const [old, terms] = [before, study].map(({ details, findings }) => [
+  const [old, terms] = [before, study].map(({ details, findings, priority }) => [
     ...(details ? termsOf(details) : []),
-    ...findings.map(({ name }) => findingTerm(name)),
+    // Some findings never come with some priorities, which a search for both then sees at once.
+    ...findings.map(({ name }) => `${findingTerm(name)}${priority}`),
   ]) as [string[], string[]];
   const { studyUid } = study;
   for (const term of old.filter((each) => !terms.includes(each))) {

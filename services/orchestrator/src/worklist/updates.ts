@@ -39,7 +39,7 @@ export class Updates {
   private async look(): Promise<void> {
     const { ledger } = this.context;
     const recent = await ledger.rows<{ studyUid: string; revision: number }>(
-      `SELECT "studyUid", revision FROM studies WHERE "changedAt" > ? AND (lane = 'live' OR state <> 'pending')`,
+      `SELECT "studyUid", revision FROM studies WHERE "changedAt" > ? AND (lane = 'live' OR revision > 1)`,
       [this.lookedAt - OVERLAP_MS],
     );
     const changed = recent.filter(({ studyUid, revision }) => this.revisions.get(studyUid) !== revision);

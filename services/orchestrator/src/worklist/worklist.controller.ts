@@ -95,6 +95,8 @@ export class WorklistController {
     if (response.destroyed) return;
     if (this.closed.aborted) throw new ApiError(503, 'Hilum is stopping.');
     response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
+    // A reply to HEAD writes nothing, so its headers would never go.
+    if (request.method === 'HEAD') return void response.end();
     const write = (text: string): void => {
       // A client that has stopped reading is dropped, and starts afresh when it comes back.
       if (response.writableLength > MAX_UNSENT_BYTES) response.destroy();

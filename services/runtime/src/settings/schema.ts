@@ -35,6 +35,7 @@ const orchestrator = {
   databaseUrl: postgresUrl().optional().describe("The ledger's PostgreSQL database"),
   migrate: flag().prefault('true').describe('Bring the database up to date at start'),
   waitCap: duration().prefault('24h').describe('A study that has waited this long unread is lifted'),
+  priorAge: keepingTime().optional().describe('A study this old when it arrives is back-filled; none is if not set'),
   assumeReadAfter: keepingTime()
     .optional()
     .describe('A study unchanged for this long is marked as read; never if not set'),

@@ -17,7 +17,8 @@ export class AlertsFirst implements MigrationInterface {
       UPDATE studies SET rank = 5 - rank WHERE rank IN (2, 3);
       UPDATE outbox SET rank = 5 - rank WHERE rank IN (2, 3);
 
-      INSERT INTO terms SELECT DISTINCT '|' || value || '|', "studyUid" FROM studies, ${findings} WHERE "findingKeys" <> '';
+      INSERT INTO terms SELECT DISTINCT '|' || value || '|' || priority, "studyUid"
+      FROM studies, ${findings} WHERE "findingKeys" <> '';
       CREATE INDEX studies_critical ON studies (${order}) WHERE priority = 'critical';
       CREATE INDEX studies_skipped ON studies (${order}) WHERE state = 'skipped';
       CREATE INDEX studies_uncertain ON studies (${order}) WHERE uncertain;
