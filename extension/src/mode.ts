@@ -49,6 +49,7 @@ const CUSTOMISATIONS = {
         inheritsFrom: 'ohif.overlayItem',
         title: 'This is not the study being read',
         color: '#ffb347',
+        background: 'black',
         condition: ({ referenceInstance }: { referenceInstance?: Instance }) =>
           referenceInstance && referenceInstance.StudyInstanceUID !== useReading.getState().studyUid,
         contentF: () => 'COMPARISON',

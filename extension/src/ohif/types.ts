@@ -127,7 +127,7 @@ export interface Cornerstone {
       string
     >;
   };
-  getRenderingEngine: (id: string) => { destroy(): void } | undefined;
+  getRenderingEngine: (id: string) => { destroy(): void; disableElement: () => void } | undefined;
   getEnabledElement: (element: HTMLElement) => { viewport: Viewport } | undefined;
   metaData: { get(type: 'instance', imageId: string): Instance | undefined };
 }
