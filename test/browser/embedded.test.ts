@@ -3,7 +3,8 @@ import { chestMaker } from '../hospital/support/chests.js';
 import { describeWith } from '../support/outside.ts';
 import { readersJourney } from './journey.ts';
 import { slips } from './slips.ts';
-import { eventually, holdRequest } from './support/browser.ts';
+import { holdRequest } from './support/browser.ts';
+import { eventually } from '../support/waiting.ts';
 import { startEmbedded } from './support/set-ups.ts';
 import { sample } from './support/studies.ts';
 

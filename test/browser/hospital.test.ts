@@ -1,7 +1,7 @@
 import { describeWith } from '../support/outside.ts';
 import { NEEDS } from '../support/servers.ts';
 import { readersJourney } from './journey.ts';
-import { eventually } from './support/browser.ts';
+import { eventually } from '../support/waiting.ts';
 import { startHospital } from './support/set-ups.ts';
 import { sample } from './support/studies.ts';
 

@@ -5,7 +5,8 @@ import dicomParser from 'dicom-parser';
 import { REACTION_MS } from '../../extension/src/ui/reaction.ts';
 import { Parts } from '../hospital/support/site.js';
 import { describeWith, SHARED } from '../support/outside.ts';
-import { eventually, launchChromium, openPage, seriousViolations } from './support/browser.ts';
+import { launchChromium, openPage, seriousViolations } from './support/browser.ts';
+import { eventually } from '../support/waiting.ts';
 import { expectHeatOnSpot, pixelsOf, setOpacity } from './support/pixels.ts';
 import { MARKUP, sample, spotImage } from './support/studies.ts';
 

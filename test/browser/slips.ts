@@ -1,6 +1,7 @@
 import { REACTION_MS } from '../../extension/src/ui/reaction.ts';
 import { chestMaker } from '../hospital/support/chests.js';
-import { eventually, holdRequest } from './support/browser.ts';
+import { holdRequest } from './support/browser.ts';
+import { eventually } from '../support/waiting.ts';
 import { spotImage } from './support/studies.ts';
 
 /** What a hurried reader, a colleague or a poor network must not be able to cause. It begins and ends at the list. */

@@ -6,7 +6,7 @@ import { DicomWebClient, instanceRefOf, jsonText, readReportBytes } from '@hilum
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { smallImage } from '../support/archive.ts';
 import { hilum, jsonLines, scratchFolder } from '../support/outside.ts';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 import { sample, SAMPLES, startService } from './service.ts';
 
 const folder = scratchFolder();

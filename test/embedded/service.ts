@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { HILUM, ROOT } from '../support/outside.ts';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 
 export const SAMPLES = join(ROOT, 'samples/studies');
 

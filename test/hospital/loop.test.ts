@@ -7,7 +7,7 @@ import { studyTriagedSchema } from '@hilum/core';
 import { describeWith, HILUM, jsonLines, ROOT, scratchFolder } from '../support/outside.ts';
 import { dciodvfyErrors, dsrdump, REPORT_JUDGES } from '../support/report-judges.ts';
 import { startRis } from '../support/ris.js';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 import { NEEDS, startServers } from '../support/servers.ts';
 import { accessionOf, chestMaker } from './support/chests.js';
 import { reportsIn, store } from './support/dicomweb.js';

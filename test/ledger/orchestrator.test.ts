@@ -4,7 +4,7 @@ import { DicomWebClient, readDicom } from '@hilum/dicom';
 import { sample, startService } from '../embedded/service.ts';
 import { smallImage } from '../support/archive.ts';
 import { describeWith, HILUM } from '../support/outside.ts';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 import { NEEDS, startServers } from '../support/servers.ts';
 
 const key = randomBytes(16).toString('hex');

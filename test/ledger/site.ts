@@ -6,7 +6,7 @@ import { changeStudy } from '../../services/orchestrator/src/flow/study-change.t
 import { studyDetail } from '../../services/orchestrator/src/studies/study-detail.ts';
 import { worklistPage } from '../../services/orchestrator/src/worklist/queries.ts';
 import { exampleAnalysis } from '../support/example-analysis.ts';
-import { until } from '../support/runtime.ts';
+import { until } from '../support/waiting.ts';
 
 const TAGS = {
   series: '0020000E',

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Unprocessable } from '@hilum/runtime';
 import * as z from 'zod';
-import { until } from './runtime.ts';
+import { until } from './waiting.ts';
 
 export const numbered = (topic, count, from = 0) =>
   Array.from({ length: count }, (_, index) => ({ topic, key: `${index}`, event: { n: from + index } }));

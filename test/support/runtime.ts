@@ -1,7 +1,5 @@
 import { createRuntime, loadSettings } from '@hilum/runtime';
 
-export { until } from '../../scripts/servers/server.js';
-
 /** A runtime whose log is kept in `logs`. */
 export function testRuntime(env = {}) {
   const logs = [];

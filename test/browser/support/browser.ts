@@ -36,18 +36,6 @@ export async function seriousViolations(page) {
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 300)}`));
 }
 
-/** Retries a check until it passes, since drawing and live updates finish in their own time. */
-export async function eventually(check, deadline = Date.now() + 45_000) {
-  for (;;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 150));
-    }
-  }
-}
-
 /** `held` gives the next request that matches, which waits until it is continued. */
 export async function holdRequest(page, pattern) {
   let hold;

@@ -1,5 +1,5 @@
 import sharp from 'sharp';
-import { eventually } from './browser.ts';
+import { eventually } from '../../support/waiting.ts';
 
 const isSpot = (red, green, blue) => Math.min(red, green, blue) > 252;
 /** Only the middle of a heat map at full opacity: the outline and the label are yellower. */

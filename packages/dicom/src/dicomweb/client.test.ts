@@ -8,7 +8,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { until } from '../../../../scripts/servers/server.js';
+import { until } from '../../../../test/support/waiting.ts';
 import { describeWith, scratchFolder } from '../../../../test/support/outside.ts';
 import { DicomWebClient, multipartContents, MultipartWriter, parseStudyUrl } from './index.ts';
 

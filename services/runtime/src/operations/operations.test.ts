@@ -1,5 +1,6 @@
 import { createServer } from 'node:http';
-import { testRuntime, until } from '../../../../test/support/runtime.ts';
+import { testRuntime } from '../../../../test/support/runtime.ts';
+import { until } from '../../../../test/support/waiting.ts';
 import { isLoopback } from '../access.ts';
 import { listen } from './listen.ts';
 import { counter } from './metrics.ts';
