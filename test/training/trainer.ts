@@ -57,6 +57,6 @@ export async function classify(pack, name, family, embeddings) {
 }
 
 export async function runGraph(file, inputs, findings) {
-  const graph = await openGraph(file);
+  const graph = await openGraph(readFileSync(file));
   return Promise.all(inputs.map((input) => probabilitiesFrom(graph, Float32Array.from(input), findings)));
 }

@@ -1,5 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { inputSide, sigmoid, type ClassifierOutput, type Family, type Manifest, type Point } from '@hilum/core';
 import type { Pack } from '../pack/pack.ts';
 import { modelInput } from '../preprocess/crop.ts';
@@ -43,17 +41,17 @@ export class Member {
   ) {}
 
   static async open(
-    { folder, manifest }: Pack,
+    { files, manifest }: Pack,
     spec: Manifest['members'][number],
     openCnn: GraphOpener,
   ): Promise<Member> {
-    const parameters = new Float32Array(new Uint8Array(await readFile(join(folder, spec.head))).buffer);
+    const parameters = new Float32Array(new Uint8Array(files.get(spec.head)!).buffer);
     const trees = new Map<Family, Graph>();
     for (const family of ['forest', 'xgboost'] as const) {
       const file = spec[family];
-      if (file) trees.set(family, await openGraph(join(folder, file)));
+      if (file) trees.set(family, await openGraph(files.get(file)!));
     }
-    const cnn = await openCnn(join(folder, spec.embedding));
+    const cnn = await openCnn(spec.embedding);
     return new Member(spec, manifest, cnn, new Head(parameters, manifest.findings.length), trees);
   }
 

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { averageEnsemble, calibrated, callOf, classifierName, entropy, logit, mean } from '@hilum/core';
 import { sigmoid, standardDeviation, unconditional } from '@hilum/core';
 import type { ClassifierOutput, Finding, Manifest } from '@hilum/core';
@@ -17,24 +16,24 @@ type Gate = (pixels: Uint8Array) => Promise<Admitted>;
 type Ensemble = (outputs: ClassifierOutput[]) => Promise<number[]>;
 type Familiarity = (members: MemberReading[]) => Promise<boolean>;
 
-async function openGate({ folder, manifest: { gate } }: Pack): Promise<Gate> {
+async function openGate({ files, manifest: { gate } }: Pack): Promise<Gate> {
   if (!gate) return (pixels) => Promise.resolve({ pixels });
-  const graph = await openGraph(join(folder, gate.model));
+  const graph = await openGraph(files.get(gate.model)!);
   return (pixels) => admit(pixels, graph, gate);
 }
 
-async function openEnsemble({ folder, manifest: { ensemble, findings } }: Pack): Promise<Ensemble> {
+async function openEnsemble({ files, manifest: { ensemble, findings } }: Pack): Promise<Ensemble> {
   if (ensemble.method !== 'stacked') {
     return (outputs) => Promise.resolve(averageEnsemble(outputs, ensemble.method, findings));
   }
-  const graph = await openGraph(join(folder, ensemble.model));
+  const graph = await openGraph(files.get(ensemble.model)!);
   return (outputs) =>
     probabilitiesFrom(graph, Float32Array.from(outputs.flatMap((output) => output.probabilities)), findings.length);
 }
 
-async function openFamiliarity({ folder, manifest: { familiarity } }: Pack): Promise<Familiarity> {
+async function openFamiliarity({ files, manifest: { familiarity } }: Pack): Promise<Familiarity> {
   if (!familiarity) return () => Promise.resolve(false);
-  const graph = await openGraph(join(folder, familiarity.model));
+  const graph = await openGraph(files.get(familiarity.model)!);
   return async (members) => {
     const data = members.find(({ name }) => name === familiarity.member)!.embedding;
     const distance = outputOf(await graph({ data, shape: [data.length] }), 'distance', 1).data[0]!;
@@ -82,7 +81,7 @@ export class Model {
     private readonly isUnfamiliar: Familiarity,
   ) {}
 
-  static async open(pack: Pack, openCnn: GraphOpener = openGraph): Promise<Model> {
+  static async open(pack: Pack, openCnn: GraphOpener = (file) => openGraph(pack.files.get(file)!)): Promise<Model> {
     const members = await Promise.all(pack.manifest.members.map((spec) => Member.open(pack, spec, openCnn)));
     return new Model(
       pack.manifest,

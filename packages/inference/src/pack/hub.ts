@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { filesOf, messageOf, UsageError } from '@hilum/core';
-import { MANIFEST_FILE, readManifest, verifyPack } from './pack.ts';
+import { MANIFEST_FILE, readManifest, verifiedFiles } from './pack.ts';
 
 const LOCATION = /^hf:\/\/(\w[\w.-]*\/\w[\w.-]*)@([0-9a-f]{40})$/;
 const DEADLINE_MS = 10 * 60_000;
@@ -47,7 +47,7 @@ export async function downloadPack(location: string): Promise<string> {
     await download(repository, commit, MANIFEST_FILE, partial);
     const manifest = await readManifest(partial);
     for (const file of filesOf(manifest)) await download(repository, commit, file, partial);
-    await verifyPack({ folder: partial, manifest });
+    await verifiedFiles(partial, manifest);
     await rename(partial, folder);
   } catch (error) {
     // Another process may have finished the same download first.

@@ -18,6 +18,8 @@ export interface Pack {
   manifest: Manifest;
   /** SHA-256 of the manifest's content, however it is laid out. */
   digest: string;
+  /** The bytes that were verified, by file name. Threads share these, so what becomes of the folder changes nothing. */
+  files: ReadonlyMap<string, Uint8Array>;
 }
 
 export const MANIFEST_FILE = 'manifest.json';
@@ -40,12 +42,18 @@ export async function readManifest(folder: string): Promise<Manifest> {
   }
 }
 
-export async function verifyPack({ folder, manifest }: Omit<Pack, 'digest'>): Promise<void> {
+export async function verifiedFiles(folder: string, manifest: Manifest): Promise<Pack['files']> {
+  const files = new Map<string, Uint8Array>();
   for (const file of filesOf(manifest)) {
-    if (sha256(await readPackFile(folder, file)) !== manifest.checksums[file]) {
+    const bytes = await readPackFile(folder, file);
+    if (sha256(bytes) !== manifest.checksums[file]) {
       throw new UsageError(`${join(folder, file)} does not match its checksum. Copy or download the pack again.`);
     }
+    const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));
+    shared.set(bytes);
+    files.set(file, shared);
   }
+  return files;
 }
 
 /** A rule for a misspelt finding would never fire, and nobody would know. `source` is what the user calls the rules. */
@@ -63,6 +71,5 @@ export async function loadPack(location = installedPath('models/default')): Prom
     ? await (await import('./hub.ts')).downloadPack(location)
     : resolve(location);
   const manifest = await readManifest(folder);
-  await verifyPack({ folder, manifest });
-  return { folder, manifest, digest: sha256(JSON.stringify(manifest)) };
+  return { folder, manifest, digest: sha256(JSON.stringify(manifest)), files: await verifiedFiles(folder, manifest) };
 }

@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeWith } from '../../../../test/support/outside.ts';
+import { describeWith, scratchFolder } from '../../../../test/support/outside.ts';
 import { installedPath } from '../installation.ts';
 import { loadPack } from '../pack/pack.ts';
 import { Device } from '../runtime/device.ts';
@@ -8,6 +8,7 @@ import { AnalysisPool } from './analysis-pool.ts';
 import { inOrder } from './in-order.ts';
 
 const folder = installedPath('samples/studies');
+const scratch = scratchFolder();
 const files = readdirSync(folder).map((name) => join(folder, name));
 
 async function probabilitiesWith(options) {
@@ -50,9 +51,16 @@ test('auto takes the CPU where there is no CUDA provider', async () => {
   await pool.close();
 });
 
-test('a thread that dies is replaced', async () => {
-  const pool = await AnalysisPool.open({ threads: 2 });
+test('a thread that dies is replaced, by one with the same pack whatever has become of its folder', async () => {
+  const pack = join(scratch, 'pack');
+  cpSync(installedPath('models/default'), pack, { recursive: true });
+  const pool = await AnalysisPool.open({ pack, threads: 2 });
   const before = await Promise.all(files.map((file) => pool.analyse(file)));
+  const head = join(pack, pool.pack.manifest.members[0].head);
+  writeFileSync(head, readFileSync(head).fill(0));
+  await pool.threads.threads[0].terminate();
+  expect(await Promise.all(files.map((file) => pool.analyse(file)))).toEqual(before);
+  rmSync(pack, { recursive: true });
   await pool.threads.threads[0].terminate();
   expect(await Promise.all(files.map((file) => pool.analyse(file)))).toEqual(before);
   await pool.close();

@@ -6,14 +6,14 @@ import { openGraph } from './session.ts';
 
 const { cnns, provider } = workerData as DeviceSettings;
 const graphs = new Map<string, Graph>();
-for (const { path, side } of cnns) {
-  const graph = await openGraph(path, provider);
+for (const { file, model, side } of cnns) {
+  const graph = await openGraph(model, provider);
   // cuDNN loads only at the first convolution, and a missing library must show at the start.
   await graph({ data: new Float32Array(side ** 2), shape: [1, side, side] });
-  graphs.set(path, graph);
+  graphs.set(file, graph);
 }
 
-const call: DeviceCall = (path, input) => graphs.get(path)!(input);
+const call: DeviceCall = (file, input) => graphs.get(file)!(input);
 parentPort!.on('message', (port: MessagePort) => {
   expose(call, port);
 });

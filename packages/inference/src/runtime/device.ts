@@ -12,11 +12,11 @@ export const DEVICES = ['auto', 'cpu', 'cuda'] as const;
 export type DeviceChoice = (typeof DEVICES)[number];
 
 export interface DeviceSettings {
-  cnns: { path: string; side: number }[];
+  cnns: { file: string; model: Uint8Array; side: number }[];
   provider: Provider;
 }
 
-export type DeviceCall = (path: string, input: Values) => Promise<Outputs>;
+export type DeviceCall = (file: string, input: Values) => Promise<Outputs>;
 
 /** One thread that runs the CNNs in batches for all the analysis threads, so that a GPU holds the weights once. */
 export class Device {
@@ -29,9 +29,13 @@ export class Device {
     for (const end of ['error', 'exit']) thread.on(end, () => (this.alive = false));
   }
 
-  static async open({ folder, manifest }: Pack, provider: Provider): Promise<Device> {
+  static async open({ files, manifest }: Pack, provider: Provider): Promise<Device> {
     const workerData: DeviceSettings = {
-      cnns: manifest.members.map((member) => ({ path: join(folder, member.embedding), side: inputSide(member) })),
+      cnns: manifest.members.map((member) => ({
+        file: member.embedding,
+        model: files.get(member.embedding)!,
+        side: inputSide(member),
+      })),
       provider,
     };
     const thread = new Worker(installedPath('dist/device-thread.js'), { workerData, execArgv: [] });

@@ -8,7 +8,7 @@ export type Outputs = Record<string, Values>;
 
 /** An ONNX file with one input. */
 export type Graph = (input: Values) => Promise<Outputs>;
-export type GraphOpener = (path: string) => Promise<Graph>;
+export type GraphOpener = (file: string) => Promise<Graph>;
 
 export type Provider = 'cpu' | 'cuda';
 

@@ -8,5 +8,5 @@ export function remoteGraphs(): GraphOpener {
   const { port1, port2 } = new MessageChannel();
   parentPort!.postMessage(port2, [port2]);
   const call = wrap<DeviceCall>(port1);
-  return (path) => Promise.resolve((input) => call(path, input));
+  return (file) => Promise.resolve((input) => call(file, input));
 }
