@@ -7,6 +7,7 @@ import { checkDatabase, openPostgres, openSqlite } from '../../services/orchestr
 import { describeWith, scratchFolder } from '../support/outside.ts';
 import { testRuntime } from '../support/runtime.ts';
 import { NEEDS } from '../support/servers.ts';
+import { until } from '../support/waiting.ts';
 import { postgresDatabases, sqlOn } from './databases.ts';
 
 const STUDIES = 'SELECT "studyUid" FROM studies ORDER BY 1';
@@ -98,6 +99,18 @@ describeWith(NEEDS.postgres, 'PostgreSQL', () => {
     const ledgers = await Promise.all([url, url, url].map(open));
     await Promise.all(ledgers.flatMap((ledger) => [...'1111111111'].map((uid) => ledger.use(arrival(uid)))));
     expect(await sqlOn(url, 'SELECT arrivals FROM studies')).toEqual([{ arrivals: 30 }]);
+  });
+
+  test.each([-300_000, 300_000])("keeps the database's time on a machine whose clock is out by %d ms", async (ms) => {
+    const url = await newDatabase();
+    const realNow = Date.now;
+    const clock = jest.spyOn(Date, 'now').mockImplementation(() => realNow() + ms);
+    const ledger = await open(url);
+    await ledger.use(arrival('1'));
+    clock.mockRestore();
+    const [{ arrivedAt }] = await ledger.rows('SELECT "arrivedAt" FROM studies');
+    expect(Math.abs(arrivedAt - Date.now())).toBeLessThan(60_000);
+    await until('it to notice that the clock has been set', () => Math.abs(ledger.now() - Date.now()) < 60_000);
   });
 
   test('takes text with a NUL in it', async () => {

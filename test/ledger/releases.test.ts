@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { rankOf } from '@hilum/core';
 import { AuditTrail } from '../../services/orchestrator/src/access/audit.ts';
+import { PostgresLedger } from '../../services/orchestrator/src/ledger/connections.ts';
 import { openPostgres, openSqlite } from '../../services/orchestrator/src/ledger/open-ledger.ts';
 import { monitoringOf } from '../../services/orchestrator/src/monitoring/figures.ts';
 import { labelTable } from '../../services/orchestrator/src/studies/labels.ts';
 import { describeWith, scratchFolder } from '../support/outside.ts';
 import { NEEDS } from '../support/servers.ts';
-import { postgresDatabases } from './databases.ts';
+import { postgresDatabases, sqlOn } from './databases.ts';
 import { Site, URGENT } from './site.ts';
 
 /** Each has its files in releases/, from record.js. */
@@ -25,6 +26,7 @@ async function expectWhole(name, openLedger, env) {
   const [realNow, recordedAt] = [Date.now, Date.parse(audit.entries[0].at)];
   const ahead = realNow() - recordedAt;
   jest.spyOn(Date, 'now').mockImplementation(() => realNow() - ahead);
+  jest.spyOn(PostgresLedger.prototype, 'setClock').mockResolvedValue(0);
   site = Object.assign(new Site(openLedger, env), { risDown: true, archiveDown: true });
   await site.start();
 
@@ -85,4 +87,19 @@ describeWith([...NEEDS.postgres, 'psql', 'pg_dump', 'pg_restore'], 'PostgreSQL',
       await expectWhole(`${release}-postgres`, openPostgres, { HILUM_DATABASE_URL: empty });
     },
   );
+
+  test('what 0.1.0 writes during a rolling upgrade is ranked and found as if this release had written it', async () => {
+    const url = await newDatabase();
+    site = await new Site(openPostgres, { HILUM_DATABASE_URL: url }).start();
+    await sqlOn(
+      url,
+      `INSERT INTO studies ("studyUid", lane, unread, revision, rank, "changedAt", "arrivedAt")
+       SELECT uid, 'live', true, 1, 5, 0, ${Date.now()} FROM unnest(ARRAY['1', '2']) AS uid;
+       UPDATE studies SET rank = 2, overdue = true WHERE "studyUid" = '1';
+       UPDATE studies SET rank = 3, priority = 'urgent', "findingKeys" = '|effusion||mass|' WHERE "studyUid" = '2'`,
+    );
+    expect([await site.list(), await site.list({ finding: 'Mass' })]).toEqual([['2', '1'], ['2']]);
+    await sqlOn(url, `DELETE FROM terms; UPDATE studies SET details = '{"patient":{}}'`);
+    expect(await site.list({ finding: 'Effusion', priority: 'urgent' })).toEqual(['2']);
+  });
 });

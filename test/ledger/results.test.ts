@@ -3,7 +3,7 @@ import { monitoringOf } from '../../services/orchestrator/src/monitoring/figures
 import { markRead, retry } from '../../services/orchestrator/src/studies/actions.ts';
 import { until } from '../support/waiting.ts';
 import { onEachDatabase } from './databases.ts';
-import { CRITICAL, DAY, failed, READER, ROUTINE, URGENT } from './site.ts';
+import { analysed, CRITICAL, DAY, failed, READER, ROUTINE, URGENT } from './site.ts';
 
 onEachDatabase('results', (start) => {
   test('a critical image is announced while its neighbour is pending, and a failed one marks the study', async () => {
@@ -60,6 +60,31 @@ onEachDatabase('results', (start) => {
       { studyUid: '2', state: 'pending', priority: 'urgent', reason: { code: 'archive-error' }, reports: [] },
       { studyUid: '2', state: 'triaged', priority: 'urgent', reports: [URGENT.report] },
     ]);
+  });
+
+  test('nor for a neighbour that no worker answers', async () => {
+    const site = await start({ HILUM_RESEND_AFTER: '300ms' });
+    site.store('1', URGENT);
+    site.store('1', undefined);
+    await site.announce('1');
+    await until('a delivery', () => site.delivered.length > 0);
+    await until('another try', () => site.requests.some(({ attempt }) => attempt === 3));
+    await site.reply(site.requests.at(-1), ROUTINE);
+    await site.settled();
+    expect(site.delivered).toMatchObject([
+      { state: 'pending', priority: 'urgent' },
+      { state: 'triaged', priority: 'urgent' },
+    ]);
+  });
+
+  test('a result is not sent again because other rules, or another release, would order its findings otherwise', async () => {
+    const site = await start();
+    const { findings } = await site.triage('1', analysed({ Effusion: 0.9, Pneumothorax: 0.8 }));
+    await site.settled();
+    site.context.rules = [{ finding: 'Effusion', priority: 'critical' }];
+    await site.act('1', markRead, READER, true);
+    await site.settled();
+    expect(site.delivered).toMatchObject([{ findings }]);
   });
 
   test('results that the RIS keeps refusing hold up no others, nor their own correction', async () => {

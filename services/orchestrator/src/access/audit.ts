@@ -44,7 +44,7 @@ export const auditPageSchema = z.object({
 /** A change is recorded in its own transaction. */
 export async function recordAction(session: Session, { action, user, studyUid, detail }: Action): Promise<void> {
   await session.insert('audit (at, action, "userId", "userName", "studyUid", detail)', [
-    [Date.now(), action, user?.id ?? null, user?.name ?? null, studyUid ?? null, detail ?? null],
+    [session.now(), action, user?.id ?? null, user?.name ?? null, studyUid ?? null, detail ?? null],
   ]);
 }
 

@@ -45,7 +45,7 @@ export class SignIn {
   async userOf(request: Request): Promise<User | undefined> {
     const token = this.cookie(request, 'session');
     if (!token) return undefined;
-    const where = { digest: digestOf(token), expiresAt: MoreThan(Date.now()) };
+    const where = { digest: digestOf(token), expiresAt: MoreThan(this.context.ledger.now()) };
     return (await this.context.ledger.use(({ manager }) => manager.findOneBy(Sessions, where)))?.user;
   }
 
@@ -116,7 +116,7 @@ export class SignIn {
       );
     }
     const token = randomBytes(32).toString('base64url');
-    const expiresAt = Date.now() + this.context.runtime.settings.sessionLifetime;
+    const expiresAt = this.context.ledger.now() + this.context.runtime.settings.sessionLifetime;
     await this.context.ledger.transaction(async (session) => {
       await session.manager.insert(Sessions, { digest: digestOf(token), expiresAt, user });
       await recordAction(session, { action: 'signed-in', user });

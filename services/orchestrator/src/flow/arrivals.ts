@@ -20,7 +20,7 @@ const AGAIN = `ON CONFLICT ("studyUid") DO UPDATE SET
 
 /** Records that studies are new or have changed. Returns how many rows that touched. */
 export async function recordArrivals(session: Session, studyUids: readonly string[], lane: Lane): Promise<number> {
-  const now = Date.now();
+  const now = session.now();
   // Sorted, so that two orchestrators lock rows in the same order.
   const rows = [...new Set(studyUids)]
     .sort()

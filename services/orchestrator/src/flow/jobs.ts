@@ -16,7 +16,7 @@ type Job = ImageRef & Pick<ImageRecord, 'attempt' | 'createdAt' | 'silences'>;
 
 async function withWorkers(session: Session, lane: Lane): Promise<number> {
   const sql = 'SELECT count(*) AS count FROM images WHERE lane = ? AND "dueAt" > ? AND silences > 0';
-  return (await session.rows<{ count: number }>(sql, [lane, Date.now()]))[0]!.count;
+  return (await session.rows<{ count: number }>(sql, [lane, session.now()]))[0]!.count;
 }
 
 /** Each silence doubles the wait, up to eight times, so that stopped workers come back to few repeats. */
@@ -30,7 +30,7 @@ function claimJobs(session: Session, lane: Lane, most: number, resendAfter: numb
         "dueAt" = ? + CAST(? AS bigint) * (1 << CASE WHEN silences > 3 THEN 3 ELSE silences END)`,
       give: '"studyUid", "seriesUid", "sopInstanceUid", attempt, "createdAt", silences',
     },
-    [lane, Date.now(), most, Date.now(), resendAfter],
+    [lane, session.now(), most, session.now(), resendAfter],
   );
 }
 

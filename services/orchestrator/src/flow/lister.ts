@@ -170,7 +170,7 @@ export function startLister(context: Context, archive: DicomWebClient, lane: Lan
         set: '"listAt" = ?',
         give: '"studyUid", arrivals, details',
       },
-      [lane, Date.now(), most, Date.now() + Math.min(CLAIM_MS, runtime.settings.resendAfter)],
+      [lane, ledger.now(), most, ledger.now() + Math.min(CLAIM_MS, runtime.settings.resendAfter)],
     );
 
   const bell = lane === 'live' ? bells.listing : bells.backfill;

@@ -5,7 +5,6 @@ import { recordAction } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
 import type { Session } from '../ledger/ledger.ts';
-import type { StudyRecord } from '../ledger/tables.ts';
 import { retryTime } from './setbacks.ts';
 import type { Change } from './study-change.ts';
 import { isNoChest } from './summary.ts';
@@ -30,22 +29,26 @@ interface Letter {
 const LAST_RANK = 9;
 const REJECTED_LONGEST_MS = 15 * 60_000;
 
-function claimEnd({ runtime }: Context): number {
-  return Date.now() + 2 * runtime.settings.deliveryTimeout + 1000;
+function claimEnd({ runtime, ledger }: Context): number {
+  return ledger.now() + 2 * runtime.settings.deliveryTimeout + 1000;
 }
 
-/** A critical finding waits for nothing. An urgent one waits for the study's other images, but not through a setback. */
-function cannotWait({ priority, reason, announced }: StudyRecord): boolean {
+/** A critical finding waits for nothing. An urgent one waits for the other images, but not for long, nor through a setback. */
+function cannotWait({ study: { priority, reason, announced }, images, now }: Change, patience: number): boolean {
   if (!priority || comparePriority(priority, announced?.priority ?? 'routine') >= 0) return false;
-  return priority === 'critical' || reason !== null;
+  const waited = images.some(
+    ({ analysis, finishedAt }) => analysis?.priority === priority && (finishedAt ?? now) <= now - patience,
+  );
+  return priority === 'critical' || reason !== null || waited;
 }
 
 /** Queues a study's result if it is new. */
-export async function queueResult(context: Context, { session, study, images, now }: Change): Promise<void> {
+export async function queueResult(context: Context, change: Change): Promise<void> {
+  const { session, study, images, now } = change;
   const { channels, runtime } = context;
   const { studyUid, state, priority, uncertain, findings, reason, rank } = study;
   if (runtime.settings.shadow || study.lane === 'backfill') return;
-  if (state === 'pending' && !cannotWait(study)) return;
+  if (state === 'pending' && !cannotWait(change, runtime.settings.resendAfter)) return;
   const reports = images.flatMap(({ report }) => report ?? []);
   const { patient: { id, issuer } = {}, accessionNumber } = study.details ?? {};
   // A study that the archive has moved to another patient or order has had no result under that one.
@@ -108,7 +111,7 @@ async function deliver(
   const settle = async (session: Session, change: string): Promise<void> => {
     const [row, values] = ['"studyUid" = ? AND channel = ?', [studyUid, channel.name]];
     const [same] = await session.rows(`${change} WHERE ${row} AND revision = ? RETURNING 1`, [...values, revision]);
-    if (!same) await session.rows(`UPDATE outbox SET "dueAt" = ? WHERE ${row}`, [Date.now(), ...values]);
+    if (!same) await session.rows(`UPDATE outbox SET "dueAt" = ? WHERE ${row}`, [ledger.now(), ...values]);
   };
   try {
     await channel.send(JSON.parse(letter.event) as StudyTriaged);
@@ -120,7 +123,7 @@ async function deliver(
       { channel: channel.name, studyUid, setbacks, cause: messageOf(error) },
       'A delivery will be tried again',
     );
-    const dueAt = retryTime(setbacks, Date.now(), rejected ? REJECTED_LONGEST_MS : undefined);
+    const dueAt = retryTime(setbacks, ledger.now(), rejected ? REJECTED_LONGEST_MS : undefined);
     const rank = rejected || (receiving && setbacks > 1) ? LAST_RANK : 'rank';
     const postpone = `UPDATE outbox SET "dueAt" = ${dueAt}, setbacks = ${setbacks}, rank = ${rank}`;
     await ledger.use((session) => settle(session, postpone));
@@ -151,7 +154,7 @@ export function startDeliveries(context: Context, channel: Channel): void {
           set: '"dueAt" = ?',
           give: '"studyUid", revision, setbacks, event',
         },
-        [channel.name, Date.now(), atOnce, claimEnd(context)],
+        [channel.name, ledger.now(), atOnce, claimEnd(context)],
       ),
     );
     if (letters.length === 0) return false;

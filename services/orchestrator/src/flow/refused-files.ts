@@ -12,7 +12,7 @@ function uidOf(path: string): string {
 
 /** A watched file that the archive will not take has no study, so it is listed by itself: failed, and never announced. */
 export async function listRefusedFile(context: Context, path: string, reason: Reason): Promise<void> {
-  const [studyUid, now] = [uidOf(path), Date.now()];
+  const [studyUid, now] = [uidOf(path), context.ledger.now()];
   await context.ledger.use((session) =>
     session.insert(INTO, [[studyUid, 'live', 1, 1, 0, now, now, 0]], 'ON CONFLICT DO NOTHING'),
   );

@@ -64,7 +64,7 @@ export async function changeStudy(
       study,
       images: known.map((image) => ({ ...image })),
       tallies: [],
-      now: Date.now(),
+      now: session.now(),
     };
     const { images, tallies, now } = change;
     await work(change);
@@ -84,7 +84,7 @@ export async function changeStudy(
     await queueResult(context, change);
     if (!isDeepStrictEqual(rowOf(before), rowOf(study)) || images.length > known.length) {
       study.revision++;
-      study.changedAt = Date.now();
+      study.changedAt = session.now();
     }
     const fields = difference(before, study);
     if (fields) await manager.update(Studies, { studyUid }, fields);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { byImportance, CALLS, mostUrgent, type CalledFinding, type Reason, type TriageRule } from '@hilum/core';
 import type { ImageRecord, StudyRecord } from '../ledger/tables.ts';
 
@@ -39,7 +40,7 @@ function standingOf(
 
 /** A study takes its worst image. Only another patient's analysis is withdrawn, so its priority does not fall. */
 export function summaryOf(
-  study: Pick<StudyRecord, 'listAt' | 'listingFault'>,
+  study: Pick<StudyRecord, 'listAt' | 'listingFault' | 'findings'>,
   images: readonly Image[],
   rules: readonly TriageRule[],
 ): Summary {
@@ -49,7 +50,10 @@ export function summaryOf(
     ...standingOf(study, images),
     priority: analyses.length > 0 ? mostUrgent(analyses.map(({ priority }) => priority)) : null,
     uncertain: analyses.some(({ uncertain }) => uncertain),
-    findings: byImportance(flagged, rules),
+    // Another order, under other rules or in another release, would count as a new result and be sent again.
+    findings: isDeepStrictEqual(new Set(flagged), new Set(study.findings))
+      ? study.findings
+      : byImportance(flagged, rules),
     packDigest: analyses.at(-1)?.pack.digest ?? null,
   };
 }

@@ -24,18 +24,28 @@ export async function liftOverdue({ ledger, runtime, bells }: Context): Promise<
           WHEN 'critical' THEN ${lifted('critical')} WHEN 'urgent' THEN ${lifted('urgent')} ELSE ${lifted('routine')} END`,
         give: 'rank',
       },
-      [Date.now() - runtime.settings.waitCap, Date.now()],
+      [ledger.now() - runtime.settings.waitCap, ledger.now()],
     ),
   );
   if (rows.length > 0) bells.worklist.ring();
   return rows.length === BATCH;
 }
 
+/** An urgent result that waits for an image of which nothing is heard has no other change to send it on. */
+async function releaseUrgent(context: Context): Promise<boolean> {
+  const waiting = await context.ledger.rows<{ studyUid: string }>(
+    `SELECT DISTINCT "studyUid" FROM images JOIN studies USING ("studyUid")
+     WHERE images.lane = 'live' AND "dueAt" IS NOT NULL AND priority = 'urgent' AND coalesce(announced, '') NOT LIKE '%"urgent"%'`,
+  );
+  for (const { studyUid } of waiting) await changeStudy(context, studyUid, () => undefined);
+  return false;
+}
+
 /** For a site that reports in another system. */
 export async function assumeRead(context: Context): Promise<boolean> {
   const { assumeReadAfter } = context.runtime.settings;
   if (assumeReadAfter === undefined) return false;
-  const limit = Date.now() - assumeReadAfter;
+  const limit = context.ledger.now() - assumeReadAfter;
   const old = await context.ledger.rows<{ studyUid: string }>(
     `SELECT "studyUid" FROM studies WHERE unread AND rank IN (0, 1, 2, 3, 4, 5) AND "arrivedAt" < ?
      AND state <> 'pending' AND "changedAt" < ? LIMIT ${BATCH}`,
@@ -59,7 +69,7 @@ export async function forgetStudies({ ledger, runtime, channels }: Context, forg
     AND NOT EXISTS (SELECT 1 FROM images WHERE images."studyUid" = studies."studyUid" AND "createdAt" >= ?)
     AND NOT EXISTS (
       SELECT 1 FROM outbox WHERE outbox."studyUid" = studies."studyUid" AND channel IN (${inUse.map(() => '?').join()}))`;
-  const limit = Date.now() - retention;
+  const limit = ledger.now() - retention;
   const limits = [limit, limit, ...inUse];
   const old = await ledger.rows<{ studyUid: string }>(
     `SELECT "studyUid" FROM studies WHERE ${finished} LIMIT ${BATCH}`,
@@ -85,15 +95,15 @@ export async function forgetStudies({ ledger, runtime, channels }: Context, forg
 
 async function forgetAccess({ ledger, runtime }: Context): Promise<boolean> {
   const { auditRetention } = runtime.settings;
-  await ledger.rows('DELETE FROM sessions WHERE "expiresAt" < ?', [Date.now()]);
+  await ledger.rows('DELETE FROM sessions WHERE "expiresAt" < ?', [ledger.now()]);
   if (auditRetention === undefined) return false;
   const sql = `DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < ? LIMIT ${BATCH}) RETURNING 1`;
-  return (await ledger.rows(sql, [Date.now() - auditRetention])).length === BATCH;
+  return (await ledger.rows(sql, [ledger.now() - auditRetention])).length === BATCH;
 }
 
 export function startUpkeep(context: Context, forget?: Forget): void {
   const { runtime } = context;
-  const { waitCap, retention = Infinity, assumeReadAfter = Infinity } = runtime.settings;
+  const { waitCap, resendAfter, shadow, retention = Infinity, assumeReadAfter = Infinity } = runtime.settings;
   const inBatches = (name: string, everyMs: number, batch: (context: Context) => Promise<boolean>): void => {
     repeat(runtime, name, everyMs, async (signal) => {
       // SQLite never yields to the event loop by itself.
@@ -101,6 +111,7 @@ export function startUpkeep(context: Context, forget?: Forget): void {
     });
   };
   inBatches('waiting-time cap', Math.min(15_000, waitCap / 4), liftOverdue);
+  if (!shadow) inBatches('urgent results', Math.min(15_000, resendAfter / 4), releaseUrgent);
   inBatches('assumed reading', Math.min(600_000, assumeReadAfter / 4), assumeRead);
   inBatches('retention', Math.min(600_000, retention / 4), () => forgetStudies(context, forget));
   inBatches('audit retention', 600_000, forgetAccess);

@@ -2,6 +2,9 @@ import pLimit from 'p-limit';
 import type { DataSource } from 'typeorm';
 import { Ledger, Session, type Work } from './ledger.ts';
 
+/** Less than this is left alone, so that time does not jitter between machines that agree. */
+const CLOCK_TOLERANCE_MS = 400;
+
 export class PostgresLedger extends Ledger {
   constructor(private readonly source: DataSource) {
     super();
@@ -11,7 +14,7 @@ export class PostgresLedger extends Ledger {
     const runner = this.source.createQueryRunner();
     const connection = (await runner.connect()) as { end: () => Promise<void> };
     try {
-      return await work(new Session(runner, true));
+      return await work(new Session(runner, true, this.now));
     } catch (error) {
       // After a timeout, pg's pool would hand the connection on with its query unanswered and its transaction open.
       void connection.end();
@@ -27,6 +30,20 @@ export class PostgresLedger extends Ledger {
 
   scrub(): Promise<void> {
     return Promise.resolve();
+  }
+
+  /** Sets `now` by the database's clock, and gives the correction. */
+  setClock(): Promise<number> {
+    return this.use(async (session) => {
+      const asked = this.now();
+      const sql = 'SELECT CAST(1000 * extract(epoch FROM clock_timestamp()) AS bigint) AS time';
+      const { time } = (await session.rows<{ time: number }>(sql))[0]!;
+      // The database read its clock at some moment between the question and the answer.
+      const error = time - Math.min(Math.max(time, asked), this.now());
+      if (Math.abs(error) < CLOCK_TOLERANCE_MS) return 0;
+      this.skew += error;
+      return error;
+    });
   }
 }
 
@@ -47,7 +64,7 @@ export class SqliteLedger extends Ledger {
     return this.turn(async () => {
       await this.exec('BEGIN IMMEDIATE');
       try {
-        const result = await work(new Session(this.source.createQueryRunner(), false));
+        const result = await work(new Session(this.source.createQueryRunner(), false, this.now));
         await this.exec('COMMIT');
         return result;
       } catch (error) {

@@ -10,6 +10,8 @@ export class Session {
   constructor(
     private readonly runner: QueryRunner,
     private readonly postgres: boolean,
+    /** The ledger's own. */
+    readonly now: () => number,
   ) {
     this.manager = runner.manager;
   }
@@ -62,6 +64,12 @@ export class Session {
 export type Work<T> = (session: Session) => Promise<T>;
 
 export abstract class Ledger {
+  /** How far the database's clock is ahead of this machine's. */
+  protected skew = 0;
+
+  /** For every time that is stored, or compared with one, so that orchestrators agree whatever their own clocks say. */
+  readonly now = (): number => Date.now() + this.skew;
+
   /** Each statement may commit by itself. `work` must not call the ledger again, but use its session. */
   abstract use<T>(work: Work<T>): Promise<T>;
 

@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { messageOf, UsageError } from '@hilum/core';
-import { backOff, required, type Runtime, type Settings } from '@hilum/runtime';
+import { backOff, repeat, required, type Runtime, type Settings } from '@hilum/runtime';
 import { DataSource, MigrationExecutor } from 'typeorm';
 import { PostgresLedger, SqliteLedger } from './connections.ts';
 import type { Ledger } from './ledger.ts';
@@ -14,6 +14,7 @@ const SCHEMA = { entities: TABLES, migrations: [FirstTables, AlertsFirst] };
 /** Any number, so long as every release uses the same. */
 const MIGRATION_LOCK = 0x48494c55;
 const START_PATIENCE_MS = 60_000;
+const CLOCK_CHECK_MS = 2000;
 /** Not listening yet, or starting up or shutting down (PostgreSQL's class 57P). */
 const MAY_PASS = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|57P0\d)$/;
 
@@ -115,7 +116,14 @@ export async function openPostgres(runtime: Runtime): Promise<Ledger> {
   if ((await dueMigrations(source)) > 0) {
     throw new UsageError('The database is not up to date. Run "hilum orchestrator --migrate-only".');
   }
-  return new PostgresLedger(source);
+  const ledger = new PostgresLedger(source);
+  const setClock = async (): Promise<void> => {
+    const byMs = await ledger.setClock();
+    if (byMs) runtime.log.warn({ byMs }, "This machine's clock differs from the database's, which Hilum follows");
+  };
+  await setClock();
+  repeat(runtime, 'clock', CLOCK_CHECK_MS, setClock);
+  return ledger;
 }
 
 export async function openSqlite(runtime: Runtime, path: string): Promise<Ledger> {

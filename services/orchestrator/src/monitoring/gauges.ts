@@ -25,7 +25,7 @@ export function startGauges({ runtime, ledger, channels }: Context): void {
       for (const part of new Set([...parts, ...rows.map((row) => row.part)])) {
         const row = rows.find((each) => each.part === part);
         size.set({ [label]: part }, row?.count ?? 0);
-        age.set({ [label]: part }, row ? (Date.now() - row.oldest) / 1000 : 0);
+        age.set({ [label]: part }, row ? (ledger.now() - row.oldest) / 1000 : 0);
       }
     });
   };

@@ -106,7 +106,7 @@ export async function worklistPage(ledger: Ledger, search: WorklistSearch): Prom
   return {
     rows: studies.slice(0, limit).map(rowOf),
     next: last && [last.rank, last.arrivedAt, last.studyUid].join('~'),
-    now: isoTime(Date.now()),
+    now: isoTime(ledger.now()),
   };
 }
 

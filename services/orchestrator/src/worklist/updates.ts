@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { Studies } from '../ledger/tables.ts';
 import { rowOf } from './row.ts';
 
-/** A change is stamped before it commits, by a clock that may be another machine's, so each look reaches this far back. */
+/** A change is stamped before it commits, so each look reaches this far back. */
 const OVERLAP_MS = 10_000;
 /** For more than this at once, fetching the list afresh is less work. */
 const MAX_ROWS = 500;
@@ -17,11 +17,12 @@ type Listener = (update: WorklistUpdate) => void;
 export class Updates {
   private readonly listeners = new Set<Listener>();
   private revisions = new Map<string, number>();
-  private lookedAt = Date.now();
+  private lookedAt: number;
 
   constructor(private readonly context: Context) {
+    this.lookedAt = context.ledger.now();
     context.bells.worklist.drive(context.runtime, 'live updates', async (signal) => {
-      const now = Date.now();
+      const now = context.ledger.now();
       if (this.listeners.size > 0) await this.look();
       this.lookedAt = now;
       await pause(LEAST_GAP_MS, signal);

@@ -26,6 +26,18 @@ export class AlertsFirst implements MigrationInterface {
       CREATE INDEX studies_read ON studies (${order}) WHERE "readAt" IS NOT NULL;
       CREATE INDEX audit_user ON audit ("userId", id) WHERE "userId" IS NOT NULL`;
     for (const statement of statements.split(';')) await runner.query(statement);
+    // Release 0.1.0 goes on writing until a rolling upgrade has replaced it, with its own ranks and no such terms.
+    if (postgres) {
+      await runner.query(`
+        CREATE FUNCTION alerts_first() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+          IF NEW.rank IN (2, 3) THEN NEW.rank := CASE WHEN NEW.overdue THEN 3 ELSE 2 END; END IF;
+          INSERT INTO terms SELECT '|' || value || '|' || priority, "studyUid"
+          FROM (SELECT NEW.*) AS study, ${findings} WHERE "findingKeys" <> '' ON CONFLICT DO NOTHING;
+          RETURN NEW;
+        END $$;
+        CREATE TRIGGER alerts_first BEFORE UPDATE OF rank, priority, "findingKeys", details ON studies FOR EACH ROW
+        WHEN (NEW.rank IN (2, 3) OR NEW."findingKeys" <> '') EXECUTE FUNCTION alerts_first()`);
+    }
   }
 
   down(): Promise<void> {
