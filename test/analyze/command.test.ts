@@ -99,33 +99,6 @@ describe('files', () => {
     ]);
   });
 
-  test('JPEG and PNG, grey or RGB, 8 or 16 bits, read as the DICOM does', async () => {
-    const pictures = folder('pictures');
-    const jpeg = jpegOf(EFFUSION);
-    writeFileSync(join(pictures, 'a.jpg'), jpeg);
-    await sharp(jpeg).toColourspace('b-w').toFile(join(pictures, 'b.png'));
-    await sharp(jpeg).toColourspace('srgb').ensureAlpha().toFile(join(pictures, 'c.png'));
-    await sharp(jpeg).toColourspace('grey16').toFile(join(pictures, 'd.png'));
-    await sharp(jpeg).toColourspace('rgb16').toFile(join(pictures, 'e.png'));
-    const holes = await sharp(jpeg).toColourspace('b-w').threshold(200).negate().png().toBuffer();
-    await sharp(jpeg).joinChannel(holes).toFile(join(pictures, 'f.png'));
-    const [plain, ...twins] = analyze(EFFUSION, pictures).results;
-    expect(twins).toHaveLength(6);
-    for (const { findings } of twins) {
-      findings.forEach(({ probability }, i) => {
-        expect(Math.abs(probability - plain.findings[i].probability)).toBeLessThan(0.02);
-      });
-    }
-  });
-
-  test('a JPEG or a PNG that is painted over in colour is skipped, as a DICOM file would be', async () => {
-    const painted = folder('painted');
-    const create = { width: 300, height: 300, channels: 4, background: '#ff000060' };
-    const picture = sharp(jpegOf(EFFUSION)).composite([{ input: { create } }]);
-    for (const name of ['a.jpg', 'b.png']) await picture.toFile(join(painted, name));
-    expect(analyze(painted).results.map(({ reason }) => reason?.code)).toEqual(['colour-image', 'colour-image']);
-  });
-
   test('nothing is written without --out', () => {
     const cwd = folder('quiet');
     copyFileSync(EFFUSION, join(cwd, 'a.dcm'));

@@ -1,16 +1,8 @@
 import { Refusal } from '@hilum/core';
 import { sampleArray, unsupported, type PixelFormat, type SampleArray, type Samples } from '../codecs/samples.ts';
 import type { Dataset } from '../file/dataset.ts';
+import { isInColour } from './colouring.ts';
 import { lookupTableOf } from './lookup-table.ts';
-
-/** A pixel is coloured when its channels differ by this much of the range, which a tinted film scan stays under. */
-const MIN_CHROMA = 0.12;
-/** Coloured annotations may cover this much of a radiograph. */
-const MAX_COLOURED_SHARE = 0.1;
-/** A prime, so that the probes do not line up in columns. */
-const PROBE_STRIDE = 61;
-
-type Pixels = Pick<Samples, 'data' | 'colour'>;
 
 function throughPalette(samples: Samples, dataset: Dataset, { bitsStored }: PixelFormat): Samples {
   const data = new Uint8Array(3 * samples.data.length);
@@ -28,18 +20,6 @@ function throughPalette(samples: Samples, dataset: Dataset, { bitsStored }: Pixe
   return { ...samples, data, colour: 'rgb', precision: 8 };
 }
 
-function colouredShare({ data, colour }: Pixels, range: number): number {
-  let coloured = 0;
-  let probes = 0;
-  for (let index = 0; index < data.length; index += 3 * PROBE_STRIDE, probes++) {
-    const [a, b, c] = [data[index]!, data[index + 1]!, data[index + 2]!];
-    const chroma =
-      colour === 'ybr' ? 2 * Math.hypot(b - range / 2, c - range / 2) : Math.max(a, b, c) - Math.min(a, b, c);
-    if (chroma > MIN_CHROMA * range) coloured++;
-  }
-  return coloured / probes;
-}
-
 export function asGrey(decoded: Samples, dataset: Dataset, format: PixelFormat): Samples {
   const indexed = decoded.colour === 'grey' && format.photometric === 'PALETTE_COLOR';
   const samples = indexed ? throughPalette(decoded, dataset, format) : decoded;
@@ -48,11 +28,11 @@ export function asGrey(decoded: Samples, dataset: Dataset, format: PixelFormat):
 }
 
 /** Grey that was stored as colour, by ITU-R BT.601. A picture that really is in colour is refused. */
-export function lumaOf(samples: Pixels, bits: number): SampleArray {
+export function lumaOf(samples: Pick<Samples, 'data' | 'colour'>, bits: number): SampleArray {
   const { data, colour } = samples;
   if (colour === 'grey') return data;
-  if (colouredShare(samples, 2 ** bits) > MAX_COLOURED_SHARE) {
-    throw new Refusal('colour-image', 'The image is in colour, so it is not a radiograph.');
+  if (isInColour(samples, bits)) {
+    throw new Refusal('colour-image', 'The image is in colour. If it is a radiograph, use its grey original.');
   }
   const luma = sampleArray(data.length / 3, 8 * data.BYTES_PER_ELEMENT);
   const [red, green, blue] = colour === 'ybr' ? [256, 0, 0] : [77, 150, 29];

@@ -25,22 +25,38 @@ export function decodePicture(bytes: Uint8Array, options?: ReduceOptions): Promi
   return holdsAt(bytes, 0, JPEG) ? decodeJpegFile(bytes, options) : decodePng(bytes, options);
 }
 
+/** Rows and columns that are wholly transparent are no part of the picture, whatever values they hide. */
+function blackenMargin(samples: Uint8Array | Uint16Array, alpha: Uint8Array, width: number): void {
+  const channels = samples.length / alpha.length;
+  const shownRows = new Uint8Array(alpha.length / width);
+  const shownColumns = new Uint8Array(width);
+  for (let pixel = 0; pixel < alpha.length; pixel++) {
+    if (alpha[pixel]) shownRows[Math.floor(pixel / width)] = shownColumns[pixel % width] = 1;
+  }
+  for (let pixel = 0; pixel < alpha.length; pixel++) {
+    if (shownRows[Math.floor(pixel / width)] && shownColumns[pixel % width]) continue;
+    samples.fill(0, pixel * channels, (pixel + 1) * channels);
+  }
+}
+
 async function decodePng(bytes: Uint8Array, options?: ReduceOptions): Promise<GreyImage> {
   const sharp = await loadSharp();
   try {
     const picture = sharp(bytes, { limitInputPixels: false, ignoreIcc: true, failOn: 'warning' });
-    const { width, height, channels, depth, exif } = await picture.metadata();
+    const { width, height, channels, depth, hasAlpha, exif } = await picture.metadata();
     if (exif?.includes(OVERLAY_SOFTWARE)) throw new Refusal(OWN_OUTPUT.code, OWN_OUTPUT.message);
     if (width * height > LIMITS.pixels) throw overLimit('pixels');
     const deep = depth === 'ushort';
     const colour = channels < 3 ? 'grey' : 'rgb';
     // Flattening would blacken anatomy whose grey is the one marked as transparent.
     const raw = await picture
+      .clone()
       .removeAlpha()
       .toColourspace(COLOURSPACES[colour][deep ? 1 : 0])
       .raw({ depth: deep ? 'ushort' : 'uchar' })
       .toBuffer();
     const data = deep ? new Uint16Array(raw.buffer, raw.byteOffset, raw.length / 2) : raw;
+    if (hasAlpha) blackenMargin(data, await picture.extractChannel('alpha').raw().toBuffer(), width);
     return reduceSamples(lumaOf({ data, colour }, deep ? 16 : 8), { width, height }, options);
   } catch (error) {
     if (error instanceof Refusal) throw error;
