@@ -1,6 +1,7 @@
 // Installs and builds what is missing. With --tests, also the Python environment of the trainer and the outside judges.
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
+import '../packages/cli/bin/check-node.js';
 
 const environment = { ...process.env, UV_NATIVE_TLS: '1' };
 
@@ -16,6 +17,7 @@ function run(command) {
 
 const installed = 'node_modules/.package-lock.json';
 if (!existsSync(installed) || statSync(installed).mtimeMs + 5000 < statSync('package-lock.json').mtimeMs) {
+  console.error('Installing the dependencies, which takes a minute or two.');
   run('npm ci --loglevel=error');
 }
 run('npm run --silent build');
