@@ -15,6 +15,9 @@ const ESM_ONLY = [
   'oauth2-mock-server',
 ];
 
+// For the tests that load ONNX Runtime themselves. Within a test, process.env does not reach native code.
+process.env.ORT_DISABLE_TELEMETRY = '1';
+
 export default {
   roots: ['<rootDir>/packages', '<rootDir>/services', '<rootDir>/extension', '<rootDir>/test'],
   testMatch: ['**/*.test.ts'],

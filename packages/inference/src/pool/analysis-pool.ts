@@ -44,6 +44,8 @@ export class AnalysisPool {
   }
 
   static async open(options: PoolOptions = {}): Promise<AnalysisPool> {
+    // Or ONNX Runtime reports the machine and its use to Microsoft. A worker thread cannot set this for native code.
+    process.env.ORT_DISABLE_TELEMETRY = '1';
     const { pack: wanted, threads = Infinity, rules = DEFAULT_RULES, minAgeYears, device: choice = 'cpu' } = options;
     const pack = wanted === false ? undefined : typeof wanted === 'object' ? wanted : await loadPack(wanted);
     const { device, cudaError } =
