@@ -1,11 +1,14 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
 
-from hilum_training.dataset import meeting_any, split
+from hilum_training.cache import Cache
+from hilum_training.dataset import meeting_any, prepare, split
 from hilum_training.hierarchy import declared_parents, usual_parents, with_hierarchy
 from hilum_training.loss import cross_entropy
-from hilum_training.product import UsageError
+from hilum_training.product import REPOSITORY, UsageError
 from hilum_training.recipe import Labelling
 from hilum_training.targets import targets_of
 from hilum_training.task import task_of
@@ -96,3 +99,14 @@ def test_the_template_crop_starts_at_its_corner(labelled):
     images[0, 30, 4], images[0, 16, 16] = 9, 7
     data = labelled({"A": [0]}, images)
     assert [data.crops([0], crop)[0, 0, 0, 0] for crop in ("template", "centre")] == [9, 7]
+
+
+def test_a_changed_image_is_prepared_again(tmp_path):
+    table = tmp_path / "labels.csv"
+    table.write_text("name,labels\nchest.dcm,Effusion\n")
+
+    def pixels_of(study):
+        shutil.copy(REPOSITORY / "samples/studies" / study, tmp_path / "chest.dcm")
+        return prepare(table, None, Cache(tmp_path / "cache"), threads=1).pixels([0])
+
+    assert (pixels_of("effusion-1.dcm") != pixels_of("effusion-2.dcm")).any()

@@ -80,10 +80,8 @@ def prepare(table: Path, images: Path | None, cache: Cache, **options: str | int
         raise UsageError(f"{table} is not a file.")
     shaping = {name: value for name, value in options.items() if name != "threads" and value is not None}
     folder = cache.path("prepared", (table.read_bytes(), str((images or table.parent).resolve()), shaping))
-    account = folder / "account.txt"
-    if not account.exists():
-        account.write_text(hilum("prepare", table, images=images, out=folder, **options), encoding="utf-8")
-    log.info("%s", account.read_text(encoding="utf-8").rstrip())
+    # Made anew each time: only `hilum` knows which files a table leads to, and what it makes of them today.
+    log.info("%s", hilum("prepare", table, images=images, out=folder, **options).rstrip())
     return load_prepared(folder)
 
 

@@ -69,6 +69,6 @@ def run(args: argparse.Namespace) -> None:
     chests, tune = split(prepare(args.labels, args.images, cache, threads=args.threads), args.hold_out, args.seed)
     torch.manual_seed(args.seed)
     network = GateNetwork(args.backbone, not args.no_pretrained)
-    state = cache.path("gate", (chests.rows, learnt, photos, args.backbone, args.no_pretrained, args.steps, args.seed))
+    state = cache.path("gate", (chests, learnt, photos, args.backbone, args.no_pretrained, args.steps, args.seed))
     train(network, sources_of(stock_of(chests, learnt, photos)), args.steps, args.seed, state)
     write_gate(network, pictures_of(tune), held_out, args.out)
