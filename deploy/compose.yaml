@@ -30,7 +30,7 @@ services:
     environment:
       <<: *settings
       HILUM_BRIDGE: orthanc
-      HILUM_DATABASE_URL: postgres://hilum:${DATABASE_PASSWORD:?Set it in deploy/.env}@postgres/hilum
+      HILUM_DATABASE_URL: postgres://hilum:${DATABASE_PASSWORD:?Set it in deploy/.env}@postgres/hilum?sslmode=disable
       HILUM_ADMIN_KEYS: ${ADMIN_KEY:?Set it in deploy/.env}
     ports: ['127.0.0.1:8080:8080']
     depends_on:

@@ -62,6 +62,13 @@ describeWith(NEEDS.postgres, 'PostgreSQL', () => {
   const open = (url) => openPostgres(runtimeOf({ HILUM_DATABASE_URL: url }));
   afterEach(stopAll);
 
+  test('wants TLS of any host but loopback, unless told not to', async () => {
+    // Linux takes this address for its own.
+    const url = (await newDatabase()).replace('127.0.0.1', '0.0.0.0');
+    await expect(open(url)).rejects.toThrow(/does not support SSL/);
+    expect(await (await open(`${url}?sslmode=disable`)).rows('SELECT 1 AS one')).toEqual([{ one: 1 }]);
+  });
+
   test('still commits what it acknowledges after a transaction has timed out', async () => {
     const url = await newDatabase();
     const ledger = await open(url);

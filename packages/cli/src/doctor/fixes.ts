@@ -25,7 +25,7 @@ const FOR_SETTING: Partial<Record<SettingName, Fix[]>> = {
     [/\b28P01\b/, 'Check the user and the password, in which % is written %25.'],
     [/\b28000\b.*(no encryption|SSL off)/, 'Add ?sslmode=verify-full to the URL, or admit this host in pg_hba.conf.'],
     [/\b3D000\b/, "Create it, with Hilum's user as its owner."],
-    [/does not support SSL/, 'Turn TLS on at the server, or take sslmode out of the URL.'],
+    [/does not support SSL/, 'Turn TLS on at the server, or put sslmode=disable in the URL.'],
     [/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|timeout/, 'Check its host and port, and any firewall between.'],
   ],
   fhirUrl: [login('FHIR')],

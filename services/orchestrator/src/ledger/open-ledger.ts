@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { messageOf, UsageError } from '@hilum/core';
-import { backOff, repeat, required, type Runtime, type Settings } from '@hilum/runtime';
+import { backOff, isLoopback, repeat, required, type Runtime, type Settings } from '@hilum/runtime';
 import { DataSource, MigrationExecutor } from 'typeorm';
 import { PostgresLedger, SqliteLedger } from './connections.ts';
 import type { Ledger } from './ledger.ts';
@@ -44,6 +44,9 @@ async function postgresSource(settings: Settings, { patient = false } = {}): Pro
       ? url
       : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)/, 'verify-full'),
   );
+  const { host = '' } = config;
+  // The driver's own default is no TLS, even where the server offers it.
+  if (host !== '' && !host.startsWith('/') && !isLoopback(host)) config.ssl ??= true;
   if (config.ssl && settings.ca) {
     config.ssl = { ca: [...rootCertificates, settings.ca], ...(config.ssl === true ? {} : config.ssl) };
   }
