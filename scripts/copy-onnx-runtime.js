@@ -14,9 +14,12 @@ const PARTS = [
   join('onnxruntime-node/bin/napi-v6', ...platform),
   MANIFEST,
 ];
+/** DirectML has a licence of its own, and Windows loads it only for a provider that we do not use. */
+const filter = (path) => !/(DirectML|dxcompiler)\.dll$/.test(path);
 
 const manifestIn = (folder) => existsSync(join(folder, MANIFEST)) && readFileSync(join(folder, MANIFEST), 'utf8');
 
 // A copy of the same version stays, since a running process may have it loaded, and a CUDA provider may lie in it.
 if (manifestIn(COPIES) !== manifestIn('node_modules')) rmSync(COPIES, { recursive: true, force: true });
-for (const part of PARTS) cpSync(join('node_modules', part), join(COPIES, part), { recursive: true, force: false });
+for (const part of PARTS)
+  cpSync(join('node_modules', part), join(COPIES, part), { recursive: true, force: false, filter });
