@@ -12,6 +12,8 @@ import XMLHttpRequest from 'xhr2';
 import { serveArchive, smallImage } from '../../../../test/support/archive.ts';
 import { exampleAnalysis, exampleSource } from '../../../../test/support/example-analysis.ts';
 import { describeWith, PYTHON, ROOT, scratchFolder } from '../../../../test/support/outside.ts';
+import { until } from '../../../../test/support/waiting.ts';
+import { Archive } from './archive.ts';
 
 const scratch = scratchFolder();
 let served;
@@ -165,6 +167,24 @@ describe('storing', () => {
     const [reply] = await once(large.end(), 'response');
     expect(reply.resume().statusCode).toBe(413);
     expect((await post('studies', [smallImage('1.1')])).status).toBe(200);
+  });
+
+  test('only a few large uploads are read at once, and a report does not wait for them', async () => {
+    const store = jest.spyOn(served.archive, 'store');
+    const held = [];
+    store.mockImplementation((bytes) =>
+      bytes.length > 1e6
+        ? new Promise((resolve) => held.push(resolve))
+        : Archive.prototype.store.call(served.archive, bytes),
+    );
+    const large = Array.from({ length: 6 }, () => post('studies', [Buffer.alloc(5 * 2 ** 20)]));
+    await until('the first', () => held.length >= 4);
+    expect((await post('studies', [smallImage('1.1')])).status).toBe(200);
+    const atOnce = held.length;
+    store.mockRestore();
+    for (const resolve of held) resolve(served.archive.store(smallImage('1.1')));
+    await Promise.all(large);
+    expect(atOnce).toBe(4);
   });
 
   test('a cut upload stores nothing, nor does a form', async () => {

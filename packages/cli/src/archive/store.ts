@@ -9,12 +9,17 @@ import {
   type DicomJson,
   type SourceImage,
 } from '@hilum/dicom';
+import pLimit from 'p-limit';
 import { Conflict } from './archive.ts';
 import { DICOM, DICOM_JSON, HttpError, urlOf, type Answer, type Exchange } from './exchange.ts';
 import { entryOf } from './search-keys.ts';
 
 /** PS3.18 Table I.2-2 and PS3.7 C. */
 const FAILURES = { duplicate: 0x0111, mismatch: 0xa900, cannotUnderstand: 0xc000 };
+/** Above a report or a capture, which must not wait behind uploads. */
+const SMALL_BYTES = 4 * 2 ** 20;
+/** Bounds the memory that many senders take: the other bodies wait, unread. */
+const inTurn = pLimit(4);
 
 function reference({ sopClassUid, sopInstanceUid }: Pick<SourceImage, 'sopClassUid' | 'sopInstanceUid'>): DicomJson {
   return {
@@ -64,8 +69,8 @@ async function outcomeOf(exchange: Exchange, bytes: Uint8Array): Promise<[sequen
   }
 }
 
-/** STOW-RS (PS3.18 10.5). One file is in memory at a time, and a bad one does not stop the rest. */
-export async function store(exchange: Exchange): Promise<Answer> {
+/** One file is in memory at a time, and a bad one does not stop the rest. */
+async function storeFiles(exchange: Exchange): Promise<Answer> {
   const reply: Record<string, { vr: 'SQ'; Value: DicomJson[] }> = {};
   for await (const bytes of filesIn(exchange)) {
     const [sequence, item] = await outcomeOf(exchange, bytes);
@@ -75,4 +80,10 @@ export async function store(exchange: Exchange): Promise<Answer> {
   if (!stored && !failed) throw new HttpError(400, 'The request holds no file.');
   const status = stored ? (failed ? 202 : 200) : 409;
   return { status, headers: { 'content-type': DICOM_JSON }, body: JSON.stringify(reply) };
+}
+
+/** STOW-RS (PS3.18 10.5). */
+export function store(exchange: Exchange): Promise<Answer> {
+  const small = Number(exchange.request.headers['content-length']) <= SMALL_BYTES;
+  return small ? storeFiles(exchange) : inTurn(storeFiles, exchange);
 }
