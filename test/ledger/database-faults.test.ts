@@ -1,7 +1,11 @@
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { listen } from '@hilum/runtime';
+import express from 'express';
 import Database from 'libsql';
 import { Client } from 'pg';
 import { recordAction } from '../../services/orchestrator/src/access/audit.ts';
+import { sendProblem } from '../../services/orchestrator/src/api/problem.ts';
 import { recordArrivals } from '../../services/orchestrator/src/flow/arrivals.ts';
 import { checkDatabase, openPostgres, openSqlite } from '../../services/orchestrator/src/ledger/open-ledger.ts';
 import { describeWith, scratchFolder } from '../support/outside.ts';
@@ -51,7 +55,11 @@ describe('SQLite still commits what it acknowledges', () => {
   test('after the disk has been full', async () => {
     await ledger.rows('PRAGMA max_page_count = 1');
     const large = (session) => session.rows('INSERT INTO cursors VALUES (?, ?)', ['large', 'x'.repeat(1e6)]);
-    await expect(ledger.transaction(large)).rejects.toThrow('full');
+    const api = express().use((request, response) =>
+      ledger.transaction(large).catch((error) => sendProblem(runtimes[0], error, response)),
+    );
+    const url = await listen(runtimeOf({ HILUM_PORT: '0' }), createServer(api), 0);
+    expect((await (await fetch(url)).json()).detail).toMatch('disk is full');
     await ledger.rows('PRAGMA max_page_count = 100000');
     await expectToCommit();
   });

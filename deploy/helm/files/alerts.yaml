@@ -46,7 +46,7 @@ groups:
         annotations:
           summary: 'Results are not reaching {{ $labels.channel }}. They are kept, and tried again.'
       - alert: HilumHasDeadLetters
-        # A counter first appears at 1, which increase() does not see.
+        # increase() does not see a dead letter that came before a pod's first scrape.
         expr: >-
           count by (topic) (
           increase(hilum_messages_total{RELEASE,outcome='dead-letter'}[15m]) > 0

@@ -22,11 +22,16 @@ const DETAILS: Partial<Record<number, string>> = {
   415: "The body's character set or compression is not known. Send it plain, in UTF-8.",
 };
 
+/** As the system, SQLite and PostgreSQL say it. */
+const DISK_FULL = ['ENOSPC', 'SQLITE_FULL', '53100'];
+
 function explained(error: unknown): [status: number, detail: string] {
   if (error instanceof ApiError) return [error.status, error.message];
   if (error instanceof UsageError) return [400, error.message];
   if (error instanceof Refusal) return [error.code === 'over-limit' ? 413 : 422, error.message];
-  const { status = 500 } = error as { status?: number };
+  const { status = 500, code = '' } = error as { status?: number; code?: string };
+  // A reader meets this too, since a look is shown only once it is in the audit trail.
+  if (DISK_FULL.includes(code)) return [500, "Hilum's disk is full. It goes on by itself once there is room."];
   return status >= 400 && status < 500
     ? [status, DETAILS[status] ?? 'The request cannot be read.']
     : [500, 'Hilum could not answer. Try again; its log says why.'];
