@@ -47,6 +47,14 @@ describeWith(['git'], 'the package', () => {
     });
   });
 
+  test('installs globally from a git URL, or says which option npm needs for that', () => {
+    const install = `npm install --prefer-offline --global --prefix ${scratch}/global git+file://${checkout}`;
+    expect(() => shell(scratch, install)).toThrow('Add --install-links');
+    shell(scratch, `${install} --install-links`);
+    const [result] = jsonLines(shell(scratch, 'global/bin/hilum analyze --json checkout/samples/studies/edema-1.dcm'));
+    expect(result.status).toBe('analysed');
+  });
+
   test("the tarball holds every platform's ONNX Runtime", () => {
     const platforms = (listing) => listing.match(/\w+\/\w+(?=\/onnxruntime_binding\.node)/g).sort();
     expect(platforms(shell(clone, 'tar -tzf hilum-*.tgz'))).toEqual(
