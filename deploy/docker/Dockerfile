@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f deploy/docker/Dockerfile -t hilum:0.1.0 .
-#   docker build -f deploy/docker/Dockerfile -t hilum:0.1.0-cuda --target cuda .
+#   docker build -f deploy/docker/Dockerfile -t hilum:0.2.0 .
+#   docker build -f deploy/docker/Dockerfile -t hilum:0.2.0-cuda --target cuda .
 
 FROM node:24-bookworm-slim AS build
 WORKDIR /source
