@@ -14,7 +14,7 @@ import { postgresDatabases, sqlOn } from './databases.ts';
 import { Site, URGENT } from './site.ts';
 
 /** Each has its files in releases/, from record.js. */
-const RELEASES = ['0.1.0'];
+const RELEASES = ['0.1.0', '0.2.0'];
 const recorded = (name) => gunzipSync(readFileSync(join(__dirname, 'releases', `${name}.gz`)));
 const asJson = (value) => JSON.parse(JSON.stringify(value));
 let site;
