@@ -1,6 +1,5 @@
 import { archiveClient, type Runtime } from '@hilum/runtime';
 import { studiesBetween } from './bridges/index.ts';
-import { DAY_MS, dayOf } from './days.ts';
 import { isUid, recordArrivals } from './flow/arrivals.ts';
 import { openPostgres } from './ledger/open-ledger.ts';
 
@@ -18,11 +17,8 @@ export async function backfill(
   runtime.onStop('archive', () => archive.close());
   const ledger = range.dryRun ? undefined : await openPostgres(runtime);
   const counts = { found: 0, queued: 0 };
-  for (let time = Date.parse(range.from); time <= Date.parse(range.to); time += DAY_MS) {
-    const day = dayOf(time);
+  for await (const { day, studyUids } of studiesBetween(archive, range.from, range.to)) {
     if (day.endsWith('-01')) runtime.log.info({ day, ...counts }, 'Searching the archive');
-    const studyUids: string[] = [];
-    for await (const studyUid of studiesBetween(archive, day, day)) studyUids.push(studyUid);
     counts.found += studyUids.length;
     counts.queued +=
       (await ledger?.use((session) => recordArrivals(session, studyUids.filter(isUid), 'backfill'))) ?? 0;

@@ -1,4 +1,4 @@
-import { DicomWebClient, DicomWebError, type DicomWebOptions, type InstanceRef } from '@hilum/dicom';
+import { DicomWebClient, DicomWebError, ownedMemory, type DicomWebOptions, type InstanceRef } from '@hilum/dicom';
 import type { Archive } from '../archive/index.ts';
 
 /** Reads files straight from the embedded archive: fetching a large chest over loopback costs more than analysing it. */
@@ -17,7 +17,8 @@ export class LocalClient extends DicomWebClient {
     try {
       const bytes = await this.archive.read(instance);
       // The caller may hand the memory to another thread, so it must not be part of Node's shared pool.
-      return bytes.length === bytes.buffer.byteLength ? new Uint8Array(bytes.buffer) : new Uint8Array(bytes);
+      const [owned] = ownedMemory([bytes]);
+      return owned ? new Uint8Array(owned) : new Uint8Array(bytes);
     } catch (cause) {
       const { code = '' } = cause as NodeJS.ErrnoException;
       const details = code === 'ENOENT' ? { status: 404 } : { transient: true };

@@ -9,6 +9,7 @@ import { MoreThan } from 'typeorm';
 import * as z from 'zod';
 import { ApiError, wantsPage } from '../api/problem.ts';
 import type { Context } from '../context.ts';
+import { DAY_MS } from '../days.ts';
 import { digestOf } from '../digest.ts';
 import { Sessions } from '../ledger/tables.ts';
 import { recordAction } from './audit.ts';
@@ -127,7 +128,7 @@ export class SignIn {
 
   /** Or the provider's own session would sign the same account straight back in, at a shared workstation. */
   private askForLogin(response: Response): void {
-    response.cookie(this.named('signed-out'), '1', { ...this.options, maxAge: 30 * 86_400_000 });
+    response.cookie(this.named('signed-out'), '1', { ...this.options, maxAge: 30 * DAY_MS });
   }
 
   private async end(request: Request, response: Response): Promise<void> {

@@ -107,7 +107,7 @@ function testSearch(open) {
     const archive = await open();
     for (const day of ['0227', '0228', '0301', '0302']) await archive.store(`1.1${day}`, { StudyDate: `2026${day}` });
     const uids = [];
-    for await (const uid of studiesBetween(archive.client, '2026-02-28', '2026-03-01')) uids.push(uid);
+    for await (const day of studiesBetween(archive.client, '2026-02-28', '2026-03-01')) uids.push(...day.studyUids);
     expect(uids).toEqual(['1.10228', '1.10301']);
   });
 }

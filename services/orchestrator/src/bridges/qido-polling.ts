@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import type { DicomWebClient } from '@hilum/dicom';
 import type { Settings } from '@hilum/runtime';
 import * as z from 'zod';
-import { DAY_MS, dicomDay } from '../days.ts';
+import { DAY_MS, daysFrom, dicomDay } from '../days.ts';
 import type { Arrivals, Bridge } from './bridge.ts';
-import { dicomDays, radiographStudies } from './study-search.ts';
+import { radiographStudies } from './study-search.ts';
 
 const cursorSchema = z.object({
   version: z.literal(1),
@@ -34,7 +34,7 @@ export class QidoPolling implements Bridge {
     const day = Math.floor(Date.now() / DAY_MS) * DAY_MS;
     const first = Math.min(day, earlier?.day ?? day) - Math.ceil(this.settings.qidoLookback / DAY_MS) * DAY_MS;
     // No end date, so that neither a time zone nor a device's fast clock hides a study.
-    const dates = [...dicomDays(first, day + DAY_MS), `${dicomDay(day + 2 * DAY_MS)}-`];
+    const dates = [...daysFrom(first, day + DAY_MS).map(dicomDay), `${dicomDay(day + 2 * DAY_MS)}-`];
 
     const known = new Set(earlier?.seen);
     const seen: string[] = [];

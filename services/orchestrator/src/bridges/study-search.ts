@@ -8,7 +8,7 @@ import {
   type DicomJson,
   type DicomWebClient,
 } from '@hilum/dicom';
-import { DAY_MS, dicomDay } from '../days.ts';
+import { dayOf, daysFrom, dicomDay } from '../days.ts';
 
 const MODALITIES = '00080061';
 const INSTANCE_COUNT = '00201208';
@@ -21,11 +21,6 @@ export interface FoundStudy {
   instances: number | undefined;
   /** Changes when the archive moves the study to another patient or order. */
   filing: string;
-}
-
-/** Each day from one time to another, both included. */
-export function* dicomDays(from: number, to: number): Generator<string> {
-  for (let day = from; day <= to; day += DAY_MS) yield dicomDay(day);
 }
 
 function mayHoldRadiograph(study: DicomJson): boolean {
@@ -81,8 +76,15 @@ export async function* radiographStudies(archive: DicomWebClient, dates: Iterabl
   }
 }
 
-/** From one YYYY-MM-DD to another, both included. */
-export async function* studiesBetween(archive: DicomWebClient, from: string, to: string): AsyncGenerator<string> {
-  const days = dicomDays(Date.parse(from), Date.parse(to));
-  for await (const { studyUid } of radiographStudies(archive, days)) yield studyUid;
+/** Day by day, from one YYYY-MM-DD to another, both included. */
+export async function* studiesBetween(
+  archive: DicomWebClient,
+  from: string,
+  to: string,
+): AsyncGenerator<{ day: string; studyUids: string[] }> {
+  for (const time of daysFrom(Date.parse(from), Date.parse(to))) {
+    const studyUids: string[] = [];
+    for await (const { studyUid } of radiographStudies(archive, [dicomDay(time)])) studyUids.push(studyUid);
+    yield { day: dayOf(time), studyUids };
+  }
 }
